@@ -1,0 +1,1 @@
+"""What every layer needs while it runs: workers, progress bars, safe writes and displays."""

@@ -1,0 +1,50 @@
+"""Short text and HTML displays of results, with any warning first."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from html import escape
+
+import pandas as pd
+
+_MOST_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a result says of itself. All of it is plain text."""
+
+    title: str
+    facts: Mapping[str, str] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    table: pd.DataFrame | None = None
+
+    def text(self) -> str:
+        """Return the display for a terminal."""
+        lines = [f"Warning: {warning}" for warning in self.warnings]
+        lines += [self.title, *(f"  {name}: {value}" for name, value in self.facts.items())]
+        if self.table is not None:
+            lines.append(self.table.to_string(max_rows=_MOST_ROWS))
+        return "\n".join(lines)
+
+    def html(self) -> str:
+        """Return the display for a notebook."""
+        parts = [f"<p><strong>Warning:</strong> {escape(warning)}</p>" for warning in self.warnings]
+        facts = "".join(f"<li>{escape(name)}: {escape(value)}</li>" for name, value in self.facts.items())
+        parts.append(f"<p><strong>{escape(self.title)}</strong></p><ul>{facts}</ul>")
+        if self.table is not None:
+            parts.append(self.table.to_html(max_rows=_MOST_ROWS, border=0))
+        # The classes keep MathJax from typesetting a name such as $x_1$.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+class Summarised:
+    """A result that displays as its ``_summary``. Declare dataclasses with ``repr=False``."""
+
+    def _summary(self) -> Summary:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._summary().text()
+
+    def _repr_html_(self) -> str:
+        return self._summary().html()

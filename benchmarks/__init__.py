@@ -1,0 +1,1 @@
+"""Measurements against peers and against known truths. Run them with ``make bench``."""

@@ -1,0 +1,44 @@
+"""The command line: it parses, calls and prints."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from hitprior import __version__
+from hitprior_models import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for _name in ("report", "prepare", "fit", "rank", "diversity"):
+    if find_spec(f"hitprior.cli.{_name}"):
+        app.command(_name)(import_module(f"hitprior.cli.{_name}").command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hitprior {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _hitprior(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """How often is a compound active in a drug screen, and why? Start with: hitprior report."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 0 for success, 2 for bad input, 130 after Ctrl-C."""
+    try:
+        app(arguments, prog_name="hitprior")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return 0

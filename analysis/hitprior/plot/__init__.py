@@ -1,0 +1,1 @@
+"""Figures from tables and fits. Each function returns a matplotlib ``Figure``."""

@@ -1,0 +1,151 @@
+"""Read a SMILES strictly, and reduce it to its parent: one uncharged organic fragment."""
+
+import re
+from functools import cache
+
+from rdkit import Chem, rdBase
+from rdkit.Chem.MolStandardize import rdMolStandardize
+
+from hitprior.chemistry.counterions import COUNTER_IONS, SALT_FORMERS, SOLVENTS
+from hitprior_models import InputError
+
+MAX_SMILES_LENGTH = 10_000
+# Hydrogens included. RDKit stops typing atoms after 1,000 matches of a pattern, so beyond this logP is wrong.
+MAX_ATOMS = 1_000
+_TOO_LARGE = f"more than {MAX_ATOMS:,} atoms, hydrogens included"
+
+# RDKit stops reading at a space or a character that it does not know, and returns what came before.
+_ONE_SMILES = re.compile(r"[!-~]+(?:[ \t]+\|[ -~]*\|)?")
+_NITRO = re.compile(r"\[N\+\]\(=O\)\[O-\]|O=\[N\+\]\(\[O-\]\)|\[N\+\]\(\[O-\]\)=O")
+# The standardisers cost more than the descriptors, and most compounds give them nothing to do.
+_MAY_NEED_STANDARDISING = re.compile(r"[.*|]|\[(?!C@@?H?\]|nH\])")
+_CARBON = Chem.MolFromSmarts("[#6]")
+_WILDCARD = Chem.MolFromSmarts("[#0]")
+_SEPARATED_OXIDE = Chem.MolFromSmarts("[#15,#16,#33,#34;+1,+2]-[OX1,SX1;-1]")
+
+
+class StructureError(InputError):
+    """A structure cannot be used. The message is the reason, and is the same for every such structure."""
+
+
+def parent(smiles: str) -> Chem.Mol:
+    """Return the parent structure, or raise `StructureError` with the reason that there is none.
+
+    Metals are disconnected and charges neutralised. Inorganic fragments, solvents and known counter-ions
+    go, in that order, for as long as something else remains; the largest of the rest is the parent.
+    Isotopes, atom maps and explicit hydrogens are dropped. Tautomers stay as drawn.
+
+    Examples
+    --------
+    >>> parent("CC(=O)O[Na]").GetNumAtoms()
+    4
+    """
+    with rdBase.BlockLogs():
+        molecule = _read(smiles)
+        if _MAY_NEED_STANDARDISING.search(_NITRO.sub("", smiles)):
+            try:
+                return _main_fragment(molecule)
+            except Chem.MolSanitizeException as error:
+                raise StructureError("no valid parent structure") from error
+    if not molecule.HasSubstructMatch(_CARBON):
+        raise StructureError("no organic fragment")
+    return molecule
+
+
+def parent_smiles(smiles: str) -> str:
+    """Return the canonical SMILES of the `parent`.
+
+    Examples
+    --------
+    >>> parent_smiles("[NH3+]CCc1ccccc1.[Cl-]")
+    'NCCc1ccccc1'
+    """
+    return Chem.MolToSmiles(parent(smiles))
+
+
+def _read(smiles: object) -> Chem.Mol:
+    if not isinstance(smiles, str) or not (text := smiles.strip()):
+        raise StructureError("no structure")
+    if len(text) > MAX_SMILES_LENGTH:
+        raise StructureError(f"SMILES longer than {MAX_SMILES_LENGTH:,} characters")
+    if not _ONE_SMILES.fullmatch(text):
+        raise StructureError("SMILES holds a space or a character outside ASCII")
+    if len(text) > MAX_ATOMS:
+        # Counted before ring perception, which can be slow on a large structure.
+        unchecked = Chem.MolFromSmiles(text, sanitize=False)
+        if unchecked is not None and unchecked.GetNumAtoms() > MAX_ATOMS:
+            raise StructureError(_TOO_LARGE)
+    molecule = Chem.MolFromSmiles(text)
+    if molecule is None:
+        if Chem.MolFromSmiles(text, sanitize=False) is None:
+            raise StructureError("SMILES cannot be read")
+        raise StructureError("impossible valence or aromatic ring")
+    if molecule.GetNumAtoms(onlyExplicit=False) > MAX_ATOMS:
+        raise StructureError(_TOO_LARGE)
+    return molecule
+
+
+def _main_fragment(molecule: Chem.Mol) -> Chem.Mol:
+    if molecule.HasSubstructMatch(_WILDCARD):
+        raise StructureError("structure has a wildcard atom")
+    for atom in molecule.GetAtoms():
+        atom.SetIsotope(0)
+        atom.SetAtomMapNum(0)
+    disconnected = _metal_disconnector().Disconnect(Chem.RemoveAllHs(molecule))
+    fragments = Chem.GetMolFrags(disconnected, asMols=True)
+    organic = [_neutral(fragment) for fragment in fragments if fragment.HasSubstructMatch(_CARBON)]
+    if not organic:
+        raise StructureError("no organic fragment")
+    chosen = max(organic, key=_claim_to_be_parent) if len(organic) > 1 else organic[0]
+    # A charge, an isotope or a metal may have been all that made an atom a stereocentre.
+    Chem.AssignStereochemistry(chosen, cleanIt=True, force=True)
+    return chosen
+
+
+def _neutral(fragment: Chem.Mol) -> Chem.Mol:
+    if not any(atom.GetFormalCharge() for atom in fragment.GetAtoms()):
+        return fragment
+    molecule = _uncharger().uncharge(_normaliser().normalize(fragment))
+    # Sulfoxides and their kin are drawn both ways, and Crippen's logP tells the drawings apart.
+    while pair := molecule.GetSubstructMatch(_SEPARATED_OXIDE):
+        centre, oxygen = map(molecule.GetAtomWithIdx, pair)
+        centre.SetFormalCharge(centre.GetFormalCharge() - 1)
+        oxygen.SetFormalCharge(0)
+        molecule.GetBondBetweenAtoms(*pair).SetBondType(Chem.BondType.DOUBLE)
+    Chem.SanitizeMol(molecule)
+    return molecule
+
+
+def _claim_to_be_parent(fragment: Chem.Mol) -> tuple[int, int, str]:
+    # The SMILES settles ties, so that the order of the fragments never does.
+    rank = _companions().get(Chem.MolToSmiles(fragment, isomericSmiles=False), 0)
+    return rank, fragment.GetNumHeavyAtoms(), Chem.MolToSmiles(fragment)
+
+
+@cache
+def _companions() -> dict[str, int]:
+    return {
+        Chem.CanonSmiles(smiles): rank
+        for rank, group in [(-3, SOLVENTS), (-2, COUNTER_IONS), (-1, SALT_FORMERS)]
+        for smiles in group.values()
+    }
+
+
+@cache
+def _uncharger() -> rdMolStandardize.Uncharger:
+    # Forced, or a betaine would keep a carboxylate that its hydrochloride lacks.
+    return rdMolStandardize.Uncharger(canonicalOrder=True, force=True)
+
+
+@cache
+def _metal_disconnector() -> rdMolStandardize.MetalDisconnector:
+    # RDKit's default leaves thiolates and most halides bound.
+    disconnector = rdMolStandardize.MetalDisconnector()
+    metals = ",".join(f"#{n}" for n in [3, 4, 11, 12, 13, *range(19, 32), *range(37, 51), *range(55, 84)])
+    disconnector.SetMetalNof(Chem.MolFromSmarts(f"[{metals}]~[#7,#8,#16,F,Cl,Br,I]"))
+    return disconnector
+
+
+@cache
+def _normaliser() -> rdMolStandardize.Normalizer:
+    return rdMolStandardize.Normalizer()

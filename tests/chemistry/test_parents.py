@@ -1,0 +1,89 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from rdkit import Chem
+
+from hitprior.chemistry import StructureError, parent, parent_smiles
+from hitprior.chemistry.counterions import COUNTER_IONS, SALT_FORMERS, SOLVENTS
+
+PAMOIC_ACID = "OC(=O)c1cc2ccccc2c(Cc2c(O)c(C(O)=O)cc3ccccc23)c1O"
+
+
+@pytest.mark.parametrize(
+    ("drawn", "expected"),
+    [
+        ("[O-]C(=O)c1ccccc1.[Na+]", "OC(=O)c1ccccc1"),
+        ("CC(=O)[O-].[Na+]", "CC(=O)O"),
+        ("CC(=O)O[Na]", "CC(=O)O"),
+        ("CC(=O)O[Ca]OC(C)=O", "CC(=O)O"),
+        ("CC(=O)O[Zn]OC(C)=O", "CC(=O)O"),
+        ("c1ccccc1S[Na]", "c1ccccc1S"),
+        ("CN.OS(=O)(=O)O", "CN"),
+        (f"CN(C)C(=N)NC(N)=N.{PAMOIC_ACID}", "CN(C)C(=N)NC(N)=N"),
+        ("C[NH3+].[O-]C(=O)[C@H](O)[C@@H](O)C(=O)O", "CN"),
+        ("C[N+](C)(C)CCO.OC(=O)C(O)C(O)C(=O)[O-]", "C[N+](C)(C)CCO"),
+        ("CC(=O)O.Cc1ccccc1", "CC(=O)O"),
+        ("C[N+](C)(C)CC(=O)[O-]", "C[N+](C)(C)CC(=O)O"),
+        ("C[N+](C)(C)CC(=O)O.[Cl-]", "C[N+](C)(C)CC(=O)O"),
+        ("C[N+](C)=C(N)c1ccccc1.[Cl-]", "CN(C)C(=N)c1ccccc1"),
+        ("C[S+]([O-])c1ccccc1", "CS(=O)c1ccccc1"),
+        ("C[S+2]([O-])([O-])c1ccccc1", "CS(=O)(=O)c1ccccc1"),
+        ("CS(=O)c1ccccc1C[NH3+].[Cl-]", "CS(=O)c1ccccc1CN"),
+        ("O=N(=O)c1ccccc1C[NH3+]", "[O-][N+](=O)c1ccccc1CN"),
+        ("[O-][n+]1ccccc1.Cl", "[O-][n+]1ccccc1"),
+        ("[H]OC([H])([H])C([H])([H])[H]", "CCO"),
+        ("[2H]C([2H])([2H])[13CH2][OH:4]", "CCO"),
+        ("C[C@H](O)CC |&1:1|", "C[C@H](O)CC"),
+        (" CCO\r\n", "CCO"),
+    ],
+)
+def test_the_parent_is_the_uncharged_compound_itself(drawn, expected):
+    assert parent_smiles(drawn) == Chem.CanonSmiles(expected)
+
+
+def test_every_listed_companion_loses_to_a_smaller_compound():
+    for smiles in (SOLVENTS | COUNTER_IONS | SALT_FORMERS).values():
+        assert parent_smiles(f"{smiles}.CN") == "CN", smiles
+
+
+def test_fragments_of_one_size_give_one_parent_in_either_order():
+    assert parent_smiles("CCCN.CCCS") == parent_smiles("CCCS.CCCN")
+
+
+@pytest.mark.parametrize(
+    ("smiles", "reason"),
+    [
+        ("", "no structure"),
+        (None, "no structure"),
+        (pd.NA, "no structure"),
+        ("CC O", "space"),
+        ("CC\nO", "space"),
+        ("CCO |&1:1| ethanol", "space"),
+        ("CCOé", "ASCII"),
+        ("*c1ccccc1", "wildcard"),
+        ("[#0]c1ccccc1", "wildcard"),
+        ("[Na+].[Cl-]", "no organic fragment"),
+        ("ClS(Cl)=O", "no organic fragment"),
+        ("c1ccccc", "cannot be read"),
+        ("C(C)(C)(C)(C)C", "valence"),
+        pytest.param("C" * 1_001, "more than 1,000 atoms", id="many atoms"),
+        pytest.param("C" * 333, "more than 1,000 atoms", id="many hydrogens"),
+        pytest.param("C" * 10_001, "longer than 10,000 characters", id="long text"),
+    ],
+)
+def test_an_unusable_structure_is_refused_quietly_with_its_reason(smiles, reason, capfd):
+    with pytest.raises(StructureError, match=reason):
+        parent(smiles)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_import_is_light_and_leaves_rdkit_logging_on():
+    script = (
+        "import sys; from hitprior.chemistry import parent; from rdkit import Chem; parent('CC[O-].[Na+]');"
+        "print(sorted({'pandas', 'scipy', 'numba', 'pymc'} & set(sys.modules))); Chem.MolFromSmiles('(')"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert run.stdout.strip() == "[]"
+    assert "SMILES Parse Error" in run.stderr

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
 
@@ -56,9 +56,13 @@ def map_slices[T](function: Callable[[slice], T], n_rows: int, size: int) -> Ite
     if len(slices) < 2 or available_jobs() == 1:
         yield from map(function, slices)
         return
-    # BLAS threads inside our own would fight them for the cores.
-    with _native_libraries().limit(limits=1):
+    with serial_blas():
         yield from _pool(available_jobs(), os.getpid()).map(function, slices)
+
+
+def serial_blas() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread in a block whose own threads it would otherwise fight for the cores."""
+    return _native_libraries().limit(limits=1)
 
 
 @cache

@@ -1,0 +1,64 @@
+"""Find the files that a user means, and take their checksums."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from hitprior.runtime.files import PathLike
+from hitprior.screens.formats import opener_for
+from hitprior.screens.formats.text import unreadable
+from hitprior.screens.layout import Layout
+from hitprior.screens.screen import Source
+from hitprior_models import InputError
+
+
+def find_files(source: PathLike | Iterable[PathLike], layout: Layout | None = None) -> list[Path]:
+    """Return the files behind paths, folders and patterns, without the layout's file of structures."""
+    given = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise InputError("A screen is read from a path, a list of paths or one DataFrame.")
+    files = [file for path in given for file in _files(Path(path).expanduser())]
+    if layout is not None and layout.structures is not None:
+        structures = Path(layout.structures).expanduser().resolve()
+        files = [file for file in files if structures not in (file.resolve(), file.resolve().parent)] or files
+    return files
+
+
+def _files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    if path.is_dir():
+        # Excel's lock files start with ~, and the markers of partitioned output with _.
+        inside = [file for file in sorted(path.iterdir()) if file.name[0] not in ".~_" and file.is_file()]
+        if files := [file for file in inside if opener_for(file)]:
+            return files
+        raise InputError(
+            f"{path}: the folder holds no CSV, TSV, Excel, Parquet, SDF or .smi file. Check the path."
+        )
+    # Python and the shells of Windows leave patterns as they are.
+    if files := [Path(match) for match in sorted(glob.glob(str(path))) if Path(match).is_file()]:  # noqa: PTH207
+        return files
+    raise InputError(f"{path}: there is no such file. Check the path.")
+
+
+def display_names(files: list[Path]) -> list[str]:
+    """Return each file's name, or its path if two have the same name."""
+    names = [file.name for file in files]
+    return names if len(set(names)) == len(names) else list(map(str, files))
+
+
+def sources(files: list[Path]) -> list[Source]:
+    """Return each file's name and checksum. A file given twice would count twice, and is refused."""
+    found, seen = [], set()
+    for file, name in zip(files, display_names(files), strict=True):
+        if file.resolve() in seen:
+            raise InputError(f"{name} is given twice, so its results would count twice. Give it once.")
+        seen.add(file.resolve())
+        try:
+            with file.open("rb") as stream:
+                found.append(Source(name, hashlib.file_digest(stream, "sha256").hexdigest()))
+        except OSError as error:
+            raise unreadable(file, error) from error
+    return found

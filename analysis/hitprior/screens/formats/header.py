@@ -1,0 +1,28 @@
+"""Find the header among the first rows of a sheet or a text file."""
+
+from collections.abc import Sequence
+
+from hitprior.screens.layout import Layout
+from hitprior.screens.names import key, landmarks
+
+ROWS_SEARCHED = 60
+
+
+def header_row(rows: Sequence[Sequence[str]], layout: Layout) -> tuple[int, int]:
+    """Return the header's position, and how many names of known columns it holds.
+
+    A title or a note fills few cells. Among the fuller rows, the header is the first with most known names.
+    """
+    known = landmarks(layout)
+    rows = rows[:ROWS_SEARCHED]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    typical = sorted(count for count in filled if count)[sum(map(bool, filled)) // 2]
+    scores = {
+        position: len(known & set(map(key, row)))
+        for position, row in enumerate(rows)
+        if 2 * filled[position] >= typical and filled[position]
+    }
+    best = max(scores, key=lambda position: (scores[position], filled[position] * (scores[position] > 0)))
+    if not scores[best]:
+        best = next(position for position in scores if 2 * filled[position] > typical)
+    return best, scores[best]

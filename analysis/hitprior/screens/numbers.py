@@ -1,0 +1,128 @@
+"""Read numbers as people write them, and refuse those that could be read in two ways."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from hitprior.screens.formats.table import Block
+from hitprior.screens.layout import Layout
+from hitprior.screens.wording import quote
+from hitprior_models import InputError
+from hitprior_models.arrays import BoolArray, FloatArray, IntArray
+
+MISSING = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd", "n.d.", "nt", "n.t.")
+MISSING += ("not tested", "untested", "not determined", "-", "--", "–", "—", ".")
+MOST_TESTS = 1_000_000_000
+
+_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
+_GROUPED = r"[+-]?[1-9]\d{{0,2}}([{0}]\d{{3}})+([{1}]\d*)?"
+_MICROMOLAR = {"": 1, "um": 1, "μm": 1, "pm": 1e-6, "nm": 1e-3, "mm": 1e3, "m": 1e6}
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Cells as numbers. ``odd`` marks those that are neither a number nor missing; both are NaN."""
+
+    values: FloatArray
+    odd: BoolArray
+    ambiguous: bool = False
+
+
+def folded(text: pa.Array) -> pd.Series:
+    """Return cells in lower case and plain characters, with missing ones empty."""
+    cells = pd.Series(text, dtype="str").fillna("")
+    if not cells.str.isascii().all():
+        cells = cells.str.normalize("NFKC").str.replace("−", "-")
+    cells = cells.str.lower()
+    return cells.mask(cells.isin(MISSING), "")
+
+
+def parse(cells: pd.Series, decimal: str | None, semicolons: bool) -> Numbers:
+    """Read folded cells. Unless the decimal mark is given, the commas among them decide it."""
+    ambiguous = False
+    with_comma = cells[cells.str.fullmatch(r"[+-]?[\d. ']*,[\d,.]*(e[+-]?\d+)?")]
+    if decimal is None and len(with_comma):
+        if with_comma.str.contains(r",.*[.,]").any():
+            decimal = "."
+        # Spreadsheets separate by semicolons where the comma is the decimal mark.
+        elif semicolons or not with_comma.str.fullmatch(_GROUPED.format(",", ".")).all():
+            decimal = ","
+        else:
+            ambiguous = True
+    if decimal is not None or cells.str.contains(r"\d[ ']\d").any():
+        marks = {".": ", '", ",": ". '", None: " '"}[decimal]
+        grouped = cells.str.fullmatch(_GROUPED.format(marks, decimal or "."))
+        cells = cells.mask(grouped, cells.str.replace(f"[{marks}]", "", regex=True))
+    if decimal == ",":
+        cells = cells.str.replace(".", "?").str.replace(",", ".")
+    number = cells.str.fullmatch(_NUMBER)
+    values = pa.array(cells.where(number)).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    finite = np.isfinite(values)
+    return Numbers(np.where(finite, values, np.nan), ~finite & (cells != "").to_numpy(), ambiguous)
+
+
+def read(block: Block, column: str, layout: Layout) -> Numbers:
+    """Read a column, row by row."""
+    cells = block.cells[column]
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        values = cells.to_numpy().astype(float)
+        return Numbers(np.where(np.isinf(values), np.nan, values), np.isinf(values))
+    text, rows = block.distinct(column)
+    numbers = parse(folded(text), layout.decimal, block.table.semicolons)
+    return Numbers(numbers.values[rows], numbers.odd[rows], numbers.ambiguous)
+
+
+def required(block: Block, column: str, numbers: Numbers) -> FloatArray:
+    """Return the values, unless a cell is no number."""
+    if not numbers.odd.any():
+        return numbers.values
+    row = numbers.odd.argmax()
+    found = f"{block.at(row)}: {column} is {quote(block.text(column)[row])}"
+    if numbers.ambiguous and "," in str(block.text(column)[row]):
+        raise InputError(
+            f"{found}, whose comma may mark decimals or thousands. Name the mark with --decimal."
+        )
+    raise InputError(f"{found}, which is no number. Mend the cell or leave it empty.")
+
+
+def counts(block: Block, column: str, layout: Layout) -> FloatArray:
+    """Read a column of whole numbers. An empty cell is NaN."""
+    if layout.decimal is None and pa.types.is_string(block.cells[column].type):
+        text, rows = block.distinct(column)
+        if (unclear := folded(text).str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}").to_numpy()[rows]).any():
+            row = unclear.argmax()
+            raise InputError(
+                f"{block.at(row)}: {column} is {quote(text[rows[row]])}, whose mark may set off decimals or "
+                "thousands. Name the decimal mark with --decimal."
+            )
+    values = required(block, column, read(block, column, layout))
+    if (wrong := (values < 0) | (values % 1 > 0) | (values > MOST_TESTS)).any():
+        row = wrong.argmax()
+        raise InputError(
+            f"{block.at(row)}: {column} is {values[row]:g}, but a count is a whole number from 0 to "
+            f"{MOST_TESTS:,}. Mend the cell."
+        )
+    return values
+
+
+def concentrations(block: Block, column: str, units: str | None, layout: Layout) -> FloatArray:
+    """Read concentrations, converting molar units that stand in the cells or in a column of their own."""
+    text, rows = block.distinct(column)
+    cells = folded(text)
+    amounts = cells.str.replace(r"\s*[pnuμm]?m$", "", regex=True)
+    scale = cells.str.extract(r"([pnuμm]?m)$")[0].fillna("").map(_MICROMOLAR).to_numpy(float)
+    numbers = parse(amounts, layout.decimal, block.table.semicolons)
+    values = required(
+        block, column, Numbers((numbers.values * scale)[rows], numbers.odd[rows], numbers.ambiguous)
+    )
+    if units is None:
+        return values
+    names, unit_rows = block.distinct(units)
+    return values * folded(names).map(_MICROMOLAR).fillna(1).to_numpy(float)[unit_rows]
+
+
+def narrowed(values: FloatArray) -> FloatArray | IntArray:
+    """Return whole numbers as integers, so that every format gives a column the same type."""
+    return values.astype(np.int64) if ((values % 1 == 0) & (np.abs(values) < 2**53)).all() else values

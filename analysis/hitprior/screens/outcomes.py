@@ -1,0 +1,98 @@
+"""The long table of settled outcomes, and sums over it.
+
+Its ``compound_id`` and ``assay`` are categorical, so an outcome takes six or seven bytes.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hitprior.screens.screen import Results
+from hitprior_models.arrays import BoolArray, FloatArray, IntArray
+
+# NumPy widens indices to eight bytes, so sums go block by block.
+_BLOCK = 1 << 22
+
+
+def from_results(results: dict[str, Results], ids: pd.Series) -> pd.DataFrame:
+    """Return the outcome table, emptying ``results`` on the way so that nothing is held twice."""
+    names = sorted(results)
+    sizes = [len(results[name]) for name in names]
+    rows, labels = np.empty(sum(sizes), np.int32), np.empty(sum(sizes), np.int8)
+    start = 0
+    for name, size in zip(names, sizes, strict=True):
+        assay = results.pop(name)
+        rows[start : start + size], labels[start : start + size] = assay.rows, assay.labels
+        start += size
+    assays = np.repeat(np.arange(len(names), dtype=np.min_scalar_type(-len(names) - 1)), sizes)
+    return _table(rows, _levels(ids), assays, _levels(names), labels)
+
+
+def of_assays(outcomes: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Return the outcomes in these assays, with the compounds' codes unchanged."""
+    levels = _levels(sorted(names))
+    assays = codes(outcomes, "assay")
+    assays = levels.categories.get_indexer(outcomes["assay"].cat.categories).astype(assays.dtype)[assays]
+    keep = assays >= 0
+    rows, labels = codes(outcomes, "compound_id")[keep], outcomes["outcome"].to_numpy()[keep]
+    return _table(rows, outcomes["compound_id"].dtype, assays[keep], levels, labels)
+
+
+def of_compounds(outcomes: pd.DataFrame, positions: IntArray) -> pd.DataFrame:
+    """Return the outcomes of the compounds at these positions, coded in that order."""
+    ids = outcomes["compound_id"].cat.categories
+    moved = np.full(len(ids), -1, np.int32)
+    moved[positions] = np.arange(len(positions))
+    rows = moved[codes(outcomes, "compound_id")]
+    keep = rows >= 0
+    assays, labels = codes(outcomes, "assay")[keep], outcomes["outcome"].to_numpy()[keep]
+    return _table(rows[keep], _levels(ids[positions]), assays, outcomes["assay"].dtype, labels)
+
+
+def codes(outcomes: pd.DataFrame, column: str) -> NDArray[np.signedinteger]:
+    """Return a categorical column's codes without a copy."""
+    return outcomes[column].array.codes
+
+
+def counts(outcomes: pd.DataFrame, by: str) -> tuple[IntArray, IntArray]:
+    """Return how many outcomes are hits, and how many there are, for each compound or assay."""
+    groups, size = codes(outcomes, by), len(outcomes[by].cat.categories)
+    labels = outcomes["outcome"].to_numpy()
+    active, tested = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    for block in _blocks(outcomes):
+        hits: BoolArray = labels[block] != 0
+        active += np.bincount(groups[block][hits], minlength=size)
+        tested += np.bincount(groups[block], minlength=size)
+    return active, tested
+
+
+def mean_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
+    """Return each compound's mean of one value an assay, over the assays it met. NaN if it met none."""
+    rows, assays = codes(outcomes, "compound_id"), codes(outcomes, "assay")
+    size = len(outcomes["compound_id"].cat.categories)
+    total, tested = np.zeros(size), np.zeros(size)
+    for block in _blocks(outcomes):
+        block_rows = rows[block].astype(np.intp)
+        total += np.bincount(block_rows, values[assays[block]], minlength=size)
+        tested += np.bincount(block_rows, minlength=size)
+    return np.divide(total, tested, out=np.full(size, np.nan), where=tested > 0)
+
+
+def _blocks(outcomes: pd.DataFrame) -> Iterator[slice]:
+    return (slice(start, start + _BLOCK) for start in range(0, len(outcomes), _BLOCK))
+
+
+def _levels(names: Any) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index(names, dtype="str").rename(None))
+
+
+def _table(rows: np.ndarray, ids: Any, assays: np.ndarray, names: Any, labels: np.ndarray) -> pd.DataFrame:
+    columns = {
+        "compound_id": pd.Categorical.from_codes(rows, dtype=ids, validate=False),
+        "assay": pd.Categorical.from_codes(assays, dtype=names, validate=False),
+        "outcome": labels,
+    }
+    return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,139 @@
+"""A screen as it was read, before any rule."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hitprior.runtime.display import Summarised, Summary
+
+type Kind = Literal["long", "wide", "counts", "structures"]
+
+OK = "ok"
+# Beside the outcomes -1, 0 and 1: a label such as "inconclusive".
+OTHER = 2
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that was read, and the SHA-256 of its bytes. A DataFrame or a chunk has no checksum."""
+
+    name: str
+    sha256: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """The results of one assay. ``rows`` are positions in a table of compounds, and may repeat."""
+
+    rows: NDArray[np.int32]
+    labels: NDArray[np.int8]
+    concentrations: NDArray[np.float32] | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, keep: NDArray[np.bool_]) -> "Results":
+        """Return the results that ``keep`` marks."""
+        if keep.all():
+            return self
+        concentrations = None if self.concentrations is None else self.concentrations[keep]
+        return Results(self.rows[keep], self.labels[keep], concentrations)
+
+    def hits(self) -> NDArray[np.bool_]:
+        """Mark the results that are active, in either direction."""
+        return np.abs(self.labels) == 1
+
+    @staticmethod
+    def joined(pieces: Sequence["Results"]) -> "Results":
+        """Return the pieces of one assay end to end."""
+        if len(pieces) == 1:
+            return pieces[0]
+        concentrations = None
+        if any(piece.concentrations is not None for piece in pieces):
+            concentrations = np.concatenate(
+                [
+                    np.full(len(piece), np.nan, np.float32)
+                    if piece.concentrations is None
+                    else piece.concentrations
+                    for piece in pieces
+                ]
+            )
+        rows = np.concatenate([piece.rows for piece in pieces])
+        return Results(rows, np.concatenate([piece.labels for piece in pieces]), concentrations)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Screen(Summarised):
+    """The compounds and results that `read_screen` found. Its display says how the input was understood.
+
+    Attributes
+    ----------
+    kind
+        ``"long"``, ``"wide"``, ``"counts"``, or ``"structures"`` for input without outcomes.
+    compounds
+        One row a compound: ``compound_id``, ``smiles`` and counts where the input has them, your
+        other columns, and ``status``, which is ``"ok"`` or the reason why the row cannot be used.
+    origins
+        The ``source`` and ``line`` on which each compound first stands.
+    results
+        Each assay's results, before any rule.
+    sources
+        The files read, with their checksums.
+    understood
+        Which column was taken for what, as text.
+    warnings
+        What deserves a second look.
+    merged_rows
+        How many rows of a one-row-a-compound table repeated an earlier compound.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import hitprior as hp
+    >>> table = pd.DataFrame({"smiles": ["CCO", "CCN"], "kinase": [1, 0], "GPCR": [0, None]})
+    >>> screen = hp.read_screen(table)
+    >>> screen.kind, screen.assays, screen.n_results, screen.n_hits
+    ('wide', ['GPCR', 'kinase'], 3, 1)
+    """
+
+    kind: Kind
+    compounds: pd.DataFrame
+    origins: pd.DataFrame
+    results: Mapping[str, Results] = field(default_factory=dict)
+    sources: Sequence[Source] = ()
+    understood: Mapping[str, str] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    merged_rows: int = 0
+
+    @property
+    def assays(self) -> list[str]:
+        """The names of the assays, sorted."""
+        return sorted(self.results)
+
+    @property
+    def n_results(self) -> int:
+        """How many results there are, replicates and other labels included."""
+        if self.kind == "counts":
+            return int(self.compounds["n_tested"].sum())
+        return sum(map(len, self.results.values()))
+
+    @property
+    def n_hits(self) -> int:
+        """How many of the results are active."""
+        if self.kind == "counts":
+            return int(self.compounds["n_active"].sum())
+        return sum(int(results.hits().sum()) for results in self.results.values())
+
+    def _summary(self) -> Summary:
+        title = f"Screen of {len(self.compounds):,} compounds"
+        if self.results:
+            title += f" in {len(self.results):,} assays"
+        if self.kind != "structures":
+            title += f": {self.n_results:,} results, {self.n_hits:,} active"
+        if other := sum(int((results.labels == OTHER).sum()) for results in self.results.values()):
+            title += f", {other:,} neither active nor inactive"
+        return Summary(title, self.understood, self.warnings)

@@ -1,0 +1,85 @@
+"""Take structures, and any other columns, from a second file."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from hitprior.screens.columns import SHARED_WITH_STRUCTURES, find_columns
+from hitprior.screens.files import find_files, sources
+from hitprior.screens.formats import open_table
+from hitprior.screens.layout import Layout
+from hitprior.screens.merging import CONFLICT, stacked, structure_variants
+from hitprior.screens.names import matches
+from hitprior.screens.screen import OK, Screen
+from hitprior.screens.wide import read_wide
+from hitprior.screens.wording import listed, quote, quoted
+from hitprior_models import InputError
+
+
+def read_structures(layout: Layout) -> Screen | None:
+    """Read the layout's file of structures, with one row an id."""
+    if layout.structures is None:
+        return None
+    files, parts = find_files(layout.structures), []
+    for file in files:
+        table = open_table(file, replace(layout, sheet=None))
+        (block,) = table.blocks()
+        named = {field: getattr(layout, field) for field in SHARED_WITH_STRUCTURES}
+        present = {
+            field: name
+            for field, name in named.items()
+            if any(matches(c, [name or ""]) for c in table.columns)
+        }
+        own = Layout(decimal=layout.decimal, categories=layout.categories, **present)
+        columns = find_columns(block, own, outcomes=False)
+        if "id" not in columns.roles:
+            raise InputError(
+                f"{table.name}: no column of compound ids among {quoted(table.columns)}. Name it with --id-column."
+            )
+        parts.append(read_wide(block, columns, own, dict.fromkeys(columns.free, False)))
+    screen = stacked(parts)
+    compounds = screen.compounds.dropna(subset="compound_id")
+    if "smiles" in compounds:
+        compounds.loc[structure_variants(compounds["compound_id"], compounds["smiles"]).index, "status"] = (
+            CONFLICT
+        )
+        compounds = compounds.sort_values("smiles", key=pd.Series.isna, kind="stable")
+    return replace(screen, compounds=compounds.drop_duplicates("compound_id"), sources=sources(files))
+
+
+def with_structures(screen: Screen, structures: Screen) -> Screen:
+    """Fill in what the screen lacks from the row of the same id."""
+    file = listed(source.name for source in structures.sources)
+    if "Compound ids" not in screen.understood:
+        raise InputError(
+            f"{screen.sources[0].name}: no column of ids to look up in {file}. Name it with --id-column."
+        )
+    compounds, known = screen.compounds.copy(), structures.compounds.set_index("compound_id")
+    found = compounds["compound_id"].isin(known.index)
+    if not found.any() and screen.sources[0].sha256 is not None:
+        raise InputError(
+            f"{file}: none of its ids (such as {quote(known.index[0])}) is among the screen's (such as "
+            f"{quote(compounds['compound_id'].iloc[0])}). Name the column that they share with --id-column."
+        )
+    given = known.reindex(compounds["compound_id"]).reset_index(drop=True)
+    if "smiles" in given:
+        lacking = compounds["smiles"].isna() if "smiles" in compounds else True
+        replaced = lacking & (compounds["status"] == OK)
+        compounds["status"] = compounds["status"].mask(
+            replaced, given["status"].fillna(f"its id is not in {file}")
+        )
+    for name in given.columns.drop("status"):
+        if name not in compounds:
+            compounds.insert(1 if name == "smiles" else len(compounds.columns), name, given[name])
+        elif compounds[name].dtype == given[name].dtype != "category":
+            compounds[name] = compounds[name].fillna(given[name])
+    facts = dict(screen.understood)
+    facts["Structures"] = (
+        f"{facts['Structures']}, else from {file}" if "Structures" in facts else f"from {file}"
+    )
+    facts["Structures"] += f", which has {found.sum():,} of the {len(found):,} ids"
+    if own := structures.understood.get("Your own values"):
+        facts.setdefault("Your own values", f"{own} of {file}")
+    warnings = [*screen.warnings, *structures.warnings]
+    all_sources = (*screen.sources, *structures.sources)
+    return replace(screen, compounds=compounds, understood=facts, warnings=warnings, sources=all_sources)

@@ -1,0 +1,29 @@
+"""Lists and options as messages write them."""
+
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 60
+
+
+def quote(value: object) -> str:
+    """Return a user's text in quotation marks, cut short if it is long."""
+    text = str(value)
+    return f'"{text}"' if len(text) <= _LONGEST_QUOTE else f'"{text[:_LONGEST_QUOTE]}…"'
+
+
+def listed(items: Iterable[str], most: int = 12) -> str:
+    """Join items with commas. A long list keeps both its ends, where the odd one out tends to be."""
+    items = list(items)
+    if len(items) > most:
+        items = [*items[: most // 2], f"… {len(items) - most:,} more …", *items[-most // 2 :]]
+    return ", ".join(items)
+
+
+def quoted(values: Iterable[object], most: int = 12) -> str:
+    """Join users' texts, each in quotation marks."""
+    return listed(map(quote, values), most)
+
+
+def option(field: str) -> str:
+    """Return the command line's name for a field of Layout."""
+    return "--" + field.replace("_", "-")

@@ -62,3 +62,13 @@ def sources(files: list[Path]) -> list[Source]:
         except OSError as error:
             raise unreadable(file, error) from error
     return found
+
+
+def check_not_input(out: Path, source: PathLike | Iterable[PathLike], layout: Layout) -> None:
+    """Refuse to write over a folder, or over one of the files that are to be read."""
+    out = out.expanduser()
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. Name a file with --out.")
+    files = find_files(source) + ([] if layout.structures is None else find_files(layout.structures))
+    if out.exists() and any(map(out.samefile, files)):
+        raise InputError(f"{out} is part of the input, and would be overwritten. Choose another --out.")

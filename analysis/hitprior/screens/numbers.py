@@ -12,8 +12,8 @@ from hitprior.screens.wording import quote
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 
-MISSING = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd", "n.d.", "nt", "n.t.")
-MISSING += ("not tested", "untested", "not determined", "-", "--", "–", "—", ".")
+MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd", "n.d.", "nt", "n.t."]
+MISSING += ["not tested", "untested", "not determined", "-", "--", "–", "—", "."]
 MOST_TESTS = 1_000_000_000
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"

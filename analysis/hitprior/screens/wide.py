@@ -63,8 +63,8 @@ def _counts(block: Block, columns: Columns, layout: Layout) -> tuple[pd.Series, 
             "A compound cannot hit more often than it was tested: mend the row."
         )
     complete = ~np.isnan(active + tested)
-    active, tested = (np.where(complete, values, 0).astype(np.int64) for values in (active, tested))
-    return pd.Series(active), pd.Series(tested), complete
+    n_active, n_tested = (np.where(complete, values, 0).astype(np.int64) for values in (active, tested))
+    return pd.Series(n_active), pd.Series(n_tested), complete
 
 
 def _assays(block: Block, columns: Columns, layout: Layout, decided: dict[str, bool]) -> dict[str, Results]:

@@ -12,9 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hitprior.plot.style import png
 from hitprior.report.page import Format, Page, Picture, Table
+from hitprior.screens import write_csv
 
 _LONGEST_CELL = 300
-_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,7 @@ def render(page: Page, folder: Path) -> None:
             images[block.name] = _data_address("image/png", content)
         elif isinstance(block, Table):
             frame = block.frame.drop(columns=[block.drawing] if block.drawing else [])
-            for column in frame.select_dtypes(exclude=["number", "bool"]):
-                frame[column] = frame[column].map(_inert)
-            frame = frame.rename(columns=_inert)
-            frame.to_csv(folder / "tables" / f"{block.name}.csv", index=False)
+            write_csv(frame, folder / "tables" / f"{block.name}.csv")
     templates = Environment(
         loader=PackageLoader("hitprior.report"),
         autoescape=True,
@@ -58,11 +55,6 @@ def render(page: Page, folder: Path) -> None:
 
 def _data_address(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
-
-
-def _inert(value: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
 def _columns(table: Table) -> list[dict[str, Any]]:

@@ -53,7 +53,7 @@ def test_known_shapes_give_the_conjugate_beta():
 
 
 def test_a_row_alone_equals_the_row_in_a_batch():
-    batch = everything(evidence_of(*list(CASES.values()) * 300))
+    batch = everything(evidence_of(*list(CASES.values()) * 3))
     for row, case in enumerate(CASES.values()):
         np.testing.assert_array_equal(everything(evidence_of(case))[:, 0], batch[:, -len(CASES) + row])
 

@@ -1,0 +1,23 @@
+"""Morgan fingerprints, as the bits that are set."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from rdkit import Chem
+from rdkit.Chem import rdFingerprintGenerator
+
+RADIUS = 2
+N_BITS = 2**15
+
+type Bits = NDArray[np.uint16]
+
+
+def morgan_bits(mol: Chem.Mol) -> Bits:
+    """Return the positions of the set bits, in order. Stereoisomers have the same ones."""
+    return np.array(sorted(_generator().GetCountFingerprint(mol).GetNonzeroElements()), dtype=np.uint16)
+
+
+@cache
+def _generator() -> rdFingerprintGenerator.FingerprintGenerator64:
+    return rdFingerprintGenerator.GetMorganGenerator(radius=RADIUS, fpSize=N_BITS)

@@ -1,0 +1,129 @@
+"""``hitprior rank``."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from hitprior.cli.computing import Jobs, Scheduler, computing
+from hitprior.cli.options import takes_layout
+from hitprior_models import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hitprior.hitrate import Fit
+    from hitprior.screens import Layout
+
+_SHOWN = [
+    "rank",
+    "compound_id",
+    "n_active",
+    "n_tested",
+    "prior_rate",
+    "hit_rate",
+    "lower",
+    "upper",
+    "p_frequent",
+]
+_ROWS_SHOWN = 10
+
+
+@takes_layout
+def command(
+    model: Annotated[Path, typer.Argument(help="A model.nc from hitprior fit or hitprior report.")],
+    candidates: Annotated[
+        list[Path], typer.Argument(help="Files or folders of compounds, with or without outcomes.")
+    ],
+    *,
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="FILE", help="A .csv, .parquet, .xlsx or .sdf file; with --stream and no --top, a folder."
+        ),
+    ],
+    prefer: Annotated[
+        Literal["active", "selective"],
+        typer.Option(help="First the likeliest hitters, or the surest to be quiet."),
+    ] = "active",
+    threshold: Annotated[
+        float, typer.Option(help="p_frequent is the chance that a rate exceeds this.")
+    ] = 0.05,
+    prob: Annotated[float, typer.Option(help="The mass of the intervals.")] = 0.9,
+    hits_of: Annotated[
+        str | None,
+        typer.Option(metavar="ASSAY", help="Rank this assay's hits by their record in the others."),
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="K", help="Write only the best K, and say how many hits to expect."),
+    ] = None,
+    per_scaffold: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="With --top, take at most N of one scaffold.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add each descriptor's share of the log odds, as share_<name>.")
+    ] = False,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="Read a large catalogue in pieces, and resume if interrupted.")
+    ] = False,
+    layout: "Layout",
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Rank compounds by hit rate, from their structure and any screening history."""
+    import hitprior as hp
+    from hitprior.ranking.table import notes
+    from hitprior.ranking.writers import writer_for
+    from hitprior.screens.files import check_not_input
+
+    if per_scaffold is not None and top is None:
+        raise InputError("--per-scaffold needs a number to take: give --top.")
+    if stream and (hits_of is not None or explain):
+        raise InputError("--hits-of and --explain work on a whole table. Leave out --stream.")
+    if not stream:
+        writer_for(out)
+        check_not_input(out, candidates, layout)
+    criteria = {"prefer": prefer, "threshold": threshold, "prob": prob}
+    with computing(jobs, scheduler) as executor:
+        fit = hp.load(model)
+        if stream:
+            result = hp.rank_catalogue(
+                fit,
+                candidates,
+                out,
+                top=top,
+                per_scaffold=per_scaffold,
+                layout=layout,
+                executor=executor,
+                **criteria,
+            )
+            print(result)
+            ranking, n_written = result.top, result.n_rows
+        else:
+            ranking = hp.rank(
+                fit, hp.read_screen(candidates, layout), hits_of=hits_of, executor=executor, **criteria
+            )
+            print(*notes(ranking), sep="\n")
+        if top is not None:
+            chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)
+            # Its other warnings are the ranking's, printed above.
+            print(replace(chosen, warnings=chosen.warnings[len(ranking.attrs["warnings"]) :]))
+            ranking = chosen.compounds
+        if not stream:
+            hp.write_ranking(_with_shares(fit, ranking) if explain else ranking, out)
+    if ranking is not None:
+        n_written = len(ranking)
+        print(
+            f"\n{ranking[_SHOWN].head(_ROWS_SHOWN).to_string(index=False, float_format='{:.3g}'.format, max_colwidth=30)}"
+        )
+    print(f"\nWrote {n_written:,} compounds to {out}")
+
+
+def _with_shares(fit: "Fit", ranking: "pd.DataFrame") -> "pd.DataFrame":
+    from hitprior.ranking import explain
+    from hitprior.ranking.candidates import set_aside
+
+    shares = explain(fit, ranking).drop(columns="compound_id").add_prefix("share_")
+    return set_aside(ranking, shares.columns).assign(**shares)

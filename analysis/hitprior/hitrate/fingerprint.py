@@ -1,0 +1,168 @@
+"""A score from Morgan fingerprints, cross-fitted so that no compound's score has seen its own outcomes."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from threading import Event
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy import optimize, sparse, special
+
+from hitprior.chemistry import StructureError, map_structures
+from hitprior.chemistry.fingerprints import N_BITS, Bits, morgan_bits
+from hitprior.runtime.progress import progress
+from hitprior_models import InputError
+from hitprior_models.arrays import FloatArray, IntArray
+from hitprior_models.threads import map_slices
+
+N_FOLDS = 5
+# The prior standard deviation of a weight. It is fixed: tuning it here would let every fold see all outcomes.
+WEIGHT_SCALE = 0.8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FingerprintScore:
+    """The log odds of a hit, from one ridge logistic regression a fold.
+
+    A hash of a parent's fingerprint names its fold, and the weights of that fold were fitted to the
+    other folds only. So duplicates, salts and stereoisomers share a fold, and a training compound that
+    is scored later gets the score it had in training.
+    """
+
+    weights: FloatArray  # folds x bits
+    intercepts: FloatArray
+
+    @classmethod
+    def train(
+        cls, compounds: pd.DataFrame, bits: Sequence[Bits | None] | None = None
+    ) -> tuple["FingerprintScore", FloatArray]:
+        """Fit to ``n_active``, ``n_tested`` and any ``assay_offset``; return the compounds' scores too.
+
+        ``bits`` saves computing the fingerprints from the column ``smiles``.
+        """
+        if bits is None:
+            if "smiles" not in compounds:
+                raise InputError("The fingerprint score needs structures, and there is no column smiles.")
+            bits = fingerprints(compounds["smiles"])
+        design, folds = _design(bits)
+        hits, tests = (compounds[name].to_numpy(float) for name in ("n_active", "n_tested"))
+        offset = np.zeros(len(compounds)) + np.asarray(compounds.get("assay_offset", 0.0), dtype=float)
+        abandoned = Event()
+
+        def fit_without(fold: slice) -> FloatArray:
+            rows = np.flatnonzero((folds >= 0) & (folds != fold.start) & (tests > 0))
+            if not 0 < hits[rows].sum() < tests[rows].sum():
+                raise InputError(
+                    "The fingerprint score needs both hits and misses in two or more of its five folds of "
+                    f"structures; these {len(compounds):,} compounds have too few. Leave it out."
+                )
+            return _ridge_logistic(design[rows], hits[rows], tests[rows], offset[rows], abandoned)
+
+        fitted = []
+        try:
+            with progress("Fingerprint score", N_FOLDS) as advance:
+                for coefficients in map_slices(fit_without, N_FOLDS, 1):
+                    fitted.append(coefficients)
+                    advance(1)
+        finally:
+            abandoned.set()
+        score = cls(np.array(fitted)[:, 1:].copy(), np.array(fitted)[:, 0].copy())
+        return score, score._apply(design, folds)
+
+    def score(self, smiles: Sequence[str], *, executor: Executor | None = None) -> FloatArray:
+        """Return the score of each structure, or NaN where it is unusable."""
+        return self.score_bits(fingerprints(smiles, executor))
+
+    def score_bits(self, bits: Sequence[Bits | None]) -> FloatArray:
+        """Return the score of each fingerprint, or NaN where there is none."""
+        return self._apply(*_design(bits))
+
+    def to_dataset(self) -> xr.Dataset:
+        """Return every fold's weights as arrays, for the model file."""
+        return xr.Dataset(
+            {"weights": (("fold", "bit"), self.weights), "intercepts": ("fold", self.intercepts)}
+        )
+
+    @classmethod
+    def from_dataset(cls, dataset: xr.Dataset) -> "FingerprintScore":
+        """Return the score that `to_dataset` stored."""
+        return cls(dataset["weights"].to_numpy(), dataset["intercepts"].to_numpy())
+
+    def __repr__(self) -> str:
+        return f"FingerprintScore({N_FOLDS} folds, {N_BITS:,} bits)"
+
+    def _apply(self, design: sparse.csr_array, folds: IntArray) -> FloatArray:
+        scores = np.full(len(folds), np.nan)
+        for fold in range(N_FOLDS):
+            rows = np.flatnonzero(folds == fold)
+            scores[rows] = self.intercepts[fold] + design[rows] @ self.weights[fold]
+        return scores
+
+
+def fingerprints(smiles: Sequence[str], executor: Executor | None = None) -> list[Bits | None]:
+    """Return the set bits of each parent structure, or ``None`` where it is unusable."""
+    found = map_structures(morgan_bits, smiles, description="Fingerprints", executor=executor)
+    return [None if isinstance(bits, StructureError) else bits for bits in found]
+
+
+def _design(bits: Sequence[Bits | None]) -> tuple[sparse.csr_array, IntArray]:
+    """Return one row of unit length for each fingerprint, and its fold, which is -1 where there is none."""
+    folds = [-1 if row is None else crc32(row.astype("<u2").tobytes()) % N_FOLDS for row in bits]
+    lengths = np.array([0 if row is None else len(row) for row in bits], dtype=np.int32)
+    columns = np.concatenate([np.empty(0, np.int32), *(row for row in bits if row is not None)])
+    # Unit length keeps a large molecule from scoring high through its number of bits alone.
+    values = np.repeat(1 / np.sqrt(np.maximum(lengths, 1)), lengths)
+    starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
+    return sparse.csr_array((values, columns, starts), shape=(len(bits), N_BITS)), np.array(folds, dtype=int)
+
+
+def _ridge_logistic(
+    design: sparse.csr_array, hits: FloatArray, tests: FloatArray, offset: FloatArray, abandoned: Event
+) -> FloatArray:
+    """Return the intercept and the weights at the mode of a quasi-binomial posterior."""
+    rate, mean = hits / tests, hits.sum() / tests.sum()
+    worth = _effective_tests(hits, tests)
+    # Centred columns, scaled by their curvature at the start, cut the iterations several-fold.
+    centre = design.T @ worth / worth.sum()
+    curvature = mean * (1 - mean) * np.concatenate([[worth.sum()], design.power(2).T @ worth])
+    scale = 1 / np.sqrt(np.sqrt(1 + curvature * WEIGHT_SCALE**2)) * WEIGHT_SCALE
+    scale[0] = 1 / np.sqrt(curvature[0])
+
+    def unscaled(point: FloatArray) -> tuple[float, FloatArray]:
+        weights = point[1:] * scale[1:]
+        return special.logit(mean) + point[0] * scale[0] - centre @ weights, weights
+
+    def objective(point: FloatArray) -> tuple[float, FloatArray]:
+        intercept, weights = unscaled(point)
+        logit = intercept + offset + design @ weights
+        residual = worth * (special.expit(logit) - rate)
+        loss = worth @ (np.logaddexp(0, logit) - rate * logit) + weights @ weights / (2 * WEIGHT_SCALE**2)
+        slopes = design.T @ residual - centre * residual.sum() + weights / WEIGHT_SCALE**2
+        return loss, np.concatenate([[residual.sum()], slopes]) * scale
+
+    def stop_if_abandoned(_: FloatArray) -> None:
+        # Ctrl-C reaches the main thread only.
+        if abandoned.is_set():
+            raise StopIteration
+
+    best = optimize.minimize(
+        objective,
+        np.zeros(N_BITS + 1),
+        jac=True,
+        method="L-BFGS-B",
+        callback=stop_if_abandoned,
+        options={"maxcor": 5, "ftol": 1e-6, "maxiter": 300},
+    )
+    intercept, weights = unscaled(best.x)
+    return np.concatenate([[intercept], weights])
+
+
+def _effective_tests(hits: FloatArray, tests: FloatArray) -> FloatArray:
+    """Return ``N / (1 + (N - 1) rho)``: the outcomes of one compound are correlated, by ``rho``."""
+    mean = hits.sum() / tests.sum()
+    excess = ((hits - tests * mean) ** 2).sum() / (mean * (1 - mean)) - tests.sum()
+    correlation = np.clip(excess / max((tests * (tests - 1)).sum(), 1), 0, 1)
+    return tests / (1 + (tests - 1) * correlation)

@@ -1,0 +1,278 @@
+"""Score a catalogue too large for memory, piece by piece."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import rdkit
+import xarray as xr
+
+from hitprior import __version__
+from hitprior.chemistry.features import features_here
+from hitprior.hitrate import Fit
+from hitprior.ranking.candidates import gather, on_model_scale, set_aside
+from hitprior.ranking.parts import PartNote, Parts, read_note, write_part
+from hitprior.ranking.picking import Budget
+from hitprior.ranking.scoring import account, require_fit, score, tally
+from hitprior.ranking.table import THRESHOLD, Criteria, Ranking, annotated
+from hitprior.ranking.writers import write_ranking, writer_for
+from hitprior.runtime.display import Summarised, Summary
+from hitprior.runtime.files import PathLike
+from hitprior.runtime.progress import progress
+from hitprior.runtime.workers import map_tasks
+from hitprior.screens import Layout, Screen, read_chunks
+from hitprior.screens.files import check_not_input, find_files, sources
+from hitprior_models import InputError
+from hitprior_models.threads import limit_jobs
+
+PIECE_ROWS = 5_000
+_MOST_WARNINGS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Catalogue(Summarised):
+    """What `rank_catalogue` did.
+
+    Attributes
+    ----------
+    n_rows, n_scored, n_resumed
+        The rows read, those with a score, and those that an earlier run had finished.
+    top
+        The best rows, if ``top`` was given.
+    facts, warnings
+        As for a ranking.
+    """
+
+    n_rows: int
+    n_scored: int
+    n_resumed: int
+    top: Ranking | None
+    facts: dict[str, str]
+    warnings: list[str]
+
+    def _summary(self) -> Summary:
+        resumed = {"Taken from an earlier run": f"{self.n_resumed:,}"} if self.n_resumed else {}
+        return Summary(f"Catalogue of {self.n_rows:,} compounds", self.facts | resumed, self.warnings)
+
+
+def rank_catalogue(
+    fit: Fit,
+    source: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    top: int | None = None,
+    per_scaffold: int | None = None,
+    layout: Layout | None = None,
+    prefer: str = "active",
+    threshold: float = THRESHOLD,
+    prob: float = 0.9,
+    executor: Executor | None = None,
+) -> Catalogue:
+    """Score a catalogue of any size in bounded memory, going on from where an interrupted run stopped.
+
+    Finished pieces wait in ``<out>.partial``, and ``out`` appears only when it is whole. The pieces are
+    discarded if the model, the settings or the input have changed.
+
+    Parameters
+    ----------
+    fit
+        The model.
+    source
+        Files or folders with one row a compound.
+    out
+        With ``top``, a file as for `write_ranking`. Without it, a folder for partitioned Parquet, which
+        has every row in the input's order, numbered by ``input_row``, and no ``rank``.
+    top, per_scaffold
+        Keep only the best ``top`` rows, with at most ``per_scaffold`` of one scaffold.
+    layout
+        How to read the files.
+    prefer, threshold, prob
+        As for `rank`.
+    executor
+        Where to score the pieces. By default, on every local core.
+
+    Returns
+    -------
+    Catalogue
+        The counts, the warnings and any ``top``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import hitprior as hp
+    >>> fit = hp.fit(hp.prepare(hp.datasets.simulate(2000, 20, seed=1)), ["logp"])
+    >>> _ = Path("vendor.smi").write_text("OCc1ccncc1 V1\\nClc1ccc(Cl)cc1Cl V2\\n")
+    >>> hp.rank_catalogue(fit, "vendor.smi", "best.csv", top=1).top["compound_id"].tolist()
+    ['V2']
+    """
+    require_fit(fit)
+    if top is None and per_scaffold is not None:
+        raise InputError("A cap for each scaffold needs a number to take: give top.")
+    job = _Job(
+        _without_data(fit),
+        Criteria(prefer, threshold, prob),
+        None if top is None else Budget(top, per_scaffold),
+    )
+    layout = layout or Layout()
+    files, target = find_files(source, layout), Path(out).expanduser().resolve()
+    _check_output(target, files, layout, is_file=top is not None)
+    identity = _identity(job, files, layout)
+    finished = top is None and Parts(target).identity() == identity
+    parts = Parts(target if finished else target.with_name(f"{target.name}.partial"))
+    parts.start(identity)
+
+    gathered = _Gathered(job)
+    for path in parts.paths():
+        gathered.add(pd.read_parquet(path) if top else None, read_note(path))
+    n_resumed = gathered.n_rows
+    pieces = islice(_numbered(read_chunks(files, layout, PIECE_ROWS)), gathered.n_pieces, None)
+    with progress("Catalogue", None) as advance, closing(_scored(job, pieces, executor)) as scored:
+        for rows, note in scored:
+            path = parts.path(gathered.n_pieces)
+            gathered.add(rows, note)
+            # A row that is not among the best now never will be.
+            write_part(
+                path,
+                rows if gathered.best is None else rows[rows["input_row"].isin(gathered.best["input_row"])],
+                note,
+            )
+            advance(1)
+
+    result = gathered.result(n_resumed)
+    if result.top is not None:
+        write_ranking(result.top, target)
+        parts.remove()
+    elif not finished:
+        parts.unify()
+        parts.become(Parts(target))
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    fit: Fit
+    criteria: Criteria
+    budget: Budget | None
+
+    def best_of(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows if self.budget is None else self.budget.spend(self.criteria.ranked(rows))
+
+
+@dataclass
+class _Gathered:
+    """All that is remembered of the pieces so far."""
+
+    job: _Job
+    n_pieces: int = 0
+    tally: Counter[str] = field(default_factory=Counter)
+    facts: dict[str, str] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    best: pd.DataFrame | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return self.tally.total() - self.tally["moved"]
+
+    def add(self, rows: pd.DataFrame | None, note: PartNote) -> None:
+        self.n_pieces += 1
+        self.tally.update(note.tally)
+        self.facts |= note.facts
+        self.warnings = list(dict.fromkeys([*self.warnings, *note.warnings]))[:_MOST_WARNINGS]
+        if self.job.budget is not None:
+            self.best = self.job.best_of(pd.concat([self.best, rows], ignore_index=True))
+
+    def result(self, n_resumed: int) -> Catalogue:
+        facts, warnings = account(self.job.fit, self.job.criteria, self.tally)
+        facts, warnings = facts | self.facts, warnings + self.warnings
+        if self.best is None:
+            facts["Order"] = "that of the input"
+        top = (
+            None
+            if self.best is None
+            else annotated(self.job.criteria.ranked(self.best).reset_index(drop=True), facts, warnings)
+        )
+        return Catalogue(self.n_rows, self.tally["ok"], n_resumed, top, facts, warnings)
+
+
+def _numbered(pieces: Iterable[Screen]) -> Iterator[tuple[int, Screen]]:
+    first = 1
+    for piece in pieces:
+        yield first, piece
+        first += len(piece.compounds)
+
+
+def _scored(
+    job: _Job, pieces: Iterator[tuple[int, Screen]], executor: Executor | None
+) -> Generator[tuple[pd.DataFrame, PartNote]]:
+    head = list(islice(pieces, 2))
+    work = partial(_score_piece, job)
+    # One piece is done before a worker process would have started.
+    yield from (
+        map(work, head)
+        if executor is None and len(head) < 2
+        else map_tasks(work, chain(head, pieces), executor)
+    )
+
+
+def _score_piece(job: _Job, piece: tuple[int, Screen]) -> tuple[pd.DataFrame, PartNote]:
+    first, screen = piece
+    with limit_jobs(1):
+        candidates = on_model_scale(gather(screen), job.fit)
+        rows = score(job.fit, candidates, job.criteria, features_here, progress_bar=False)
+    rows = set_aside(rows, ["input_row"]).assign(input_row=np.arange(first, first + len(rows)))
+    rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
+    return job.best_of(rows), PartNote(tally(rows), candidates.facts, candidates.warnings)
+
+
+def _check_output(target: Path, files: list[Path], layout: Layout, is_file: bool) -> None:
+    if is_file:
+        check_not_input(target, files, layout)
+        writer_for(target)
+    elif target.suffix.lower() in (".csv", ".xlsx", ".sdf"):
+        raise InputError(
+            f"{target.name}: a whole catalogue is written as a folder of Parquet files. Name a folder, or give top."
+        )
+    if any(file.resolve().parent == target for file in files):
+        raise InputError(f"{target} holds the input. Name another output.")
+
+
+def _without_data(fit: Fit) -> Fit:
+    """Return only what scoring needs, since the model travels with every piece."""
+    groups = {name: fit.idata[name].to_dataset() for name in ("posterior", "optimum")}
+    return replace(fit, idata=xr.DataTree.from_dict(groups))
+
+
+def _checksum(fit: Fit) -> str:
+    arrays = [fit.draws, fit.mode]
+    arrays += [] if fit.assay_scale is None else [fit.assay_scale.base_rates]
+    arrays += [] if fit.fingerprint is None else [fit.fingerprint.weights]
+    names = [
+        fit.name,
+        fit.spec.levels,
+        fit.domain.median,
+        fit.from_structure,
+        fit.assay_scale and fit.assay_scale.names,
+    ]
+    return hashlib.sha256(
+        b"".join(array.tobytes() for array in arrays) + json.dumps(names).encode()
+    ).hexdigest()
+
+
+def _identity(job: _Job, files: list[Path], layout: Layout) -> str:
+    """Return all that a finished piece depends on."""
+    inputs = files + ([] if layout.structures is None else find_files(layout.structures))
+    checksums = hashlib.sha256(repr(sources(inputs)).encode()).hexdigest()
+    settings = repr((job.criteria, job.budget, layout, PIECE_ROWS))
+    versions = {"hitprior": __version__, "rdkit": rdkit.__version__}
+    return json.dumps(
+        {"model": _checksum(job.fit), "input": checksums, "settings": settings, **versions}, indent=1
+    )

@@ -1,0 +1,121 @@
+"""The finished pieces of a streamed ranking, kept on disk so that a later run can go on from them."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import count, takewhile
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from hitprior.runtime.files import replacing
+from hitprior_models import InputError
+
+# Parquet readers skip names that start with an underscore.
+_MARKER = "_hitprior.json"
+_NOTE_KEY = b"hitprior"
+
+
+@dataclass(frozen=True)
+class PartNote:
+    """What a piece of the input held, which its part's rows alone may not show."""
+
+    tally: dict[str, int]
+    facts: dict[str, str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A folder of numbered Parquet files, marked with the identity of the run that wrote them."""
+
+    folder: Path
+
+    def identity(self) -> str | None:
+        """Return the run's identity, or ``None`` if the folder is absent or empty. Refuse one of the user's."""
+        marker = self.folder / _MARKER
+        if not self.folder.exists() or (self.folder.is_dir() and not any(self.folder.iterdir())):
+            return None
+        if not marker.is_file() or not all(map(_is_ours, self.folder.iterdir())):
+            raise InputError(
+                f"{self.folder} holds something that hitprior rank did not write. Move it, or name another output."
+            )
+        return marker.read_text(encoding="utf-8")
+
+    def start(self, identity: str) -> None:
+        """Keep the parts of a run with this identity, and discard those of any other."""
+        if self.identity() != identity:
+            self.remove()
+            with replacing(self.folder) as scratch:
+                scratch.mkdir()
+                (scratch / _MARKER).write_text(identity, encoding="utf-8")
+
+    def paths(self) -> Iterator[Path]:
+        """Yield the parts, as far as they run without a gap."""
+        return takewhile(Path.exists, map(self.path, count()))
+
+    def path(self, number: int) -> Path:
+        """Return where the part of this piece goes."""
+        return self.folder / f"part-{number:07d}.parquet"
+
+    def unify(self) -> None:
+        """Give every part the same columns and types, since each piece's were inferred from its own cells."""
+        schemas = {pq.read_schema(path).remove_metadata(): path for path in self.paths()}
+        if len(schemas) < 2:
+            return
+        examples = [pd.read_parquet(path).head(0) for path in schemas.values()]
+        names = dict.fromkeys(
+            name for example in sorted(examples, key=lambda e: -e.shape[1]) for name in example
+        )
+        types = {name: _common_type([example.get(name) for example in examples]) for name in names}
+        for path in self.paths():
+            write_part(
+                path, pd.read_parquet(path).reindex(columns=list(types)).astype(types), read_note(path)
+            )
+
+    def become(self, target: "Parts") -> None:
+        """Move to the target's place, which an earlier result gives up."""
+        for leftover in self.folder.glob(".hitprior-*"):
+            shutil.rmtree(leftover)
+        target.remove()
+        self.folder.rename(target.folder)
+
+    def remove(self) -> None:
+        """Delete the folder, if it is hitprior's own."""
+        self.identity()
+        if self.folder.exists():
+            # Out of sight first, so that an interrupt cannot leave some of the parts under the old name.
+            with TemporaryDirectory(prefix=".hitprior-", dir=self.folder.parent) as bin_:
+                self.folder.rename(Path(bin_, "old"))
+
+
+def write_part(path: Path, rows: pd.DataFrame, note: PartNote) -> None:
+    """Write one part, whole or not at all."""
+    table = pa.Table.from_pandas(rows, preserve_index=False)
+    metadata = {**table.schema.metadata, _NOTE_KEY: json.dumps(asdict(note))}
+    with replacing(path) as scratch:
+        pq.write_table(table.replace_schema_metadata(metadata), scratch)
+
+
+def read_note(path: Path) -> PartNote:
+    """Return the note that a part was written with."""
+    return PartNote(**json.loads(pq.read_schema(path).metadata[_NOTE_KEY]))
+
+
+def _is_ours(path: Path) -> bool:
+    return (
+        path.name == _MARKER
+        or path.match("part-*.parquet")
+        or path.name.startswith((".hitprior-", ".DS_Store"))
+    )
+
+
+def _common_type(columns: list[pd.Series | None]) -> object:
+    types = {column.dtype for column in columns if column is not None}
+    if len(types) == 1 and all(column is not None for column in columns):
+        return types.pop()
+    return "float64" if all(dtype.kind in "iuf" for dtype in types) else "str"

@@ -1,0 +1,86 @@
+"""The report's backtest and ranked compounds."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from hitprior.chemistry.features import Features, Wanted, structure_features
+from hitprior.hitrate import Fit
+from hitprior.hitrate.fingerprint import FingerprintScore
+from hitprior.ranking import Backtest
+from hitprior.ranking.backtesting import run_backtest
+from hitprior.ranking.candidates import gather
+from hitprior.ranking.scoring import ranked
+from hitprior.ranking.splits import held_out_assays
+from hitprior.ranking.table import Criteria
+from hitprior.ranking.trials import Recipe
+from hitprior.report.page import Note, Section
+from hitprior.report.ranking_sections import BACKTEST_TITLE, backtest_section, ranking_section
+from hitprior.screens import Collection
+from hitprior_models import InputError
+
+_SPLITS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class RankingPart:
+    """The sections, every compound in order, the model that ranked them, and their part of the summary."""
+
+    sections: list[Section]
+    ranked: pd.DataFrame
+    model: Fit
+    summary: dict[str, Any]
+
+
+def ranking_part(
+    library: Collection, posterior: Fit, *, seed: int, executor: Executor | None = None
+) -> RankingPart:
+    """Backtest the posterior's model, and rank by it, with the fingerprint score if that gains."""
+    compounds, spec = library.compounds, posterior.spec
+    recipe = Recipe(
+        spec.descriptors, spec.degree, [*dict.fromkeys([*spec.covariates, "fingerprint"])], spec.offset
+    )
+    features = None
+    if "smiles" in compounds and compounds["smiles"].notna().any():
+        wanted = Wanted(
+            descriptors=False, fingerprint=library.outcomes is not None or bool(posterior.fingerprint)
+        )
+        features = structure_features(compounds["smiles"], wanted, executor)
+    model, measured = posterior, None
+    try:
+        result = run_backtest(library, recipe, held_out_assays(library, _SPLITS, seed), features, seed)
+    except InputError as error:
+        backtest = Section(BACKTEST_TITLE, [Note(f"There is no backtest. {error}")])
+    else:
+        model = result.annotate(_best_model(library, posterior, recipe, result, features))
+        backtest = backtest_section(result, model)
+        measured = result.table.astype(object).where(result.table.notna(), None).to_dict("records")
+    ranking = ranked(model, gather(library), Criteria(), lambda *_: features or [])
+    summary = {
+        "model": model.name,
+        "uses_fingerprint": model.fingerprint is not None,
+        "threshold": Criteria().threshold,
+        "misfits": list(model.caveats),
+        "backtest": measured,
+    }
+    return RankingPart([backtest, ranking_section(ranking, model)], ranking, model, {"ranking": summary})
+
+
+def _best_model(
+    library: Collection, posterior: Fit, recipe: Recipe, result: Backtest, features: list[Features] | None
+) -> Fit:
+    if features is None or posterior.fingerprint or not result.fingerprint_gains:
+        return posterior
+    training = (
+        library.compounds
+        if recipe.offset
+        else library.compounds.drop(columns="assay_offset", errors="ignore")
+    )
+    score, values = FingerprintScore.train(training, [row.bits for row in features])
+    # Where the user gave the descriptors, a compound may have stayed without a usable structure.
+    if pd.isna(values).any():
+        return posterior
+    model = recipe.fitted(replace(library, compounds=library.compounds.assign(fingerprint=values)), score)
+    return model if model.converged else posterior

@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+import hitprior as hp
+from hitprior.hitrate.fingerprint import WEIGHT_SCALE, FingerprintScore, _design, fingerprints
+
+HEADS = ["O", "N", "Cl", "CO", "CN(C)", "FC(F)(F)", "N#C", "C=CC(=O)N"]
+RINGS = ["c1ccccc1", "c1ccncc1", "C1CCCCC1", "c1ccsc1", "N1CCOCC1", "C1CC1"]
+
+
+@pytest.fixture(scope="module")
+def compounds():
+    """Acrylamides hit, and little else does."""
+    smiles = pd.Series([f"{head}{'C' * n}{ring}" for head in HEADS for n in range(1, 9) for ring in RINGS])
+    rate = np.where(smiles.str.startswith("C=C"), 0.7, 0.05)
+    return pd.DataFrame(
+        {"smiles": smiles, "n_active": np.random.default_rng(0).binomial(1, rate), "n_tested": 1}
+    )
+
+
+def test_the_score_finds_a_reactive_group(compounds):
+    _, scores = FingerprintScore.train(compounds)
+    assert roc_auc_score(compounds.smiles.str.startswith("C=C"), scores) > 0.95
+
+
+def test_no_score_has_seen_the_outcomes_of_its_fold(compounds):
+    own = _design(fingerprints(compounds.smiles))[1] == 2
+    _, before = FingerprintScore.train(compounds)
+    _, after = FingerprintScore.train(
+        compounds.assign(n_active=np.where(own, 9, compounds.n_active), n_tested=np.where(own, 9, 1))
+    )
+    np.testing.assert_array_equal(after[own], before[own])
+    assert (after[~own] != before[~own]).all()
+
+
+def test_a_fold_is_scikit_learns_ridge_regression_on_the_others(compounds):
+    design, folds = _design(fingerprints(compounds.smiles))
+    peer = LogisticRegression(alpha=WEIGHT_SCALE**-2, tol=1e-8).fit(
+        design[folds != 0], compounds.n_active[folds != 0]
+    )
+    _, scores = FingerprintScore.train(compounds)
+    np.testing.assert_allclose(scores[folds == 0], peer.decision_function(design[folds == 0]), atol=0.01)
+
+
+def test_a_stored_score_gives_training_compounds_their_cross_fitted_values(compounds):
+    score, cross_fitted = FingerprintScore.train(compounds)
+    reloaded = FingerprintScore.from_dataset(score.to_dataset())
+    np.testing.assert_array_equal(
+        reloaded.score([f"{smiles}.O" for smiles in compounds.smiles]), cross_fitted
+    )
+    assert np.isnan(reloaded.score(["?"])).all()
+
+
+def test_salts_and_stereoisomers_share_a_fold():
+    forms = ["C[C@H](N)Cc1ccccc1", "C[C@@H](N)Cc1ccccc1", "c1ccccc1CC(C)[NH3+].[Cl-]"]
+    assert len(set(_design(fingerprints(forms))[1])) == 1
+
+
+def test_too_few_hits_are_refused(compounds):
+    with pytest.raises(hp.InputError, match="both hits and misses"):
+        FingerprintScore.train(compounds.assign(n_active=(compounds.index == 0).astype(int)))

@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import hitprior as hp
+from hitprior.chemistry.features import Wanted, structure_features
+from hitprior.ranking.metrics import at_base_rates, discrimination
+from hitprior.ranking.rivals import scaffold_score
+from hitprior.ranking.splits import held_out_assays, held_out_scaffolds
+from hitprior.ranking.trials import Recipe, Trial
+
+RECIPE = Recipe(["logp"], 1, ["fingerprint"])
+
+
+@pytest.fixture(scope="module")
+def features(toxcast):
+    return structure_features(toxcast.compounds.smiles, Wanted(descriptors=False, fingerprint=True), None)
+
+
+def flipped(library, which):
+    outcomes = library.outcomes
+    return replace(
+        library, outcomes=outcomes.assign(outcome=outcomes.outcome.mask(which, 1 - outcomes.outcome))
+    )
+
+
+def test_auc_is_that_of_the_single_outcomes():
+    rng = np.random.default_rng(0)
+    score, tests = rng.integers(0, 6, 300), rng.integers(1, 9, 300)
+    hits = rng.binomial(tests, 0.05 + score / 20)
+    outcomes = np.concatenate([np.arange(n) < y for y, n in zip(hits, tests, strict=True)])
+    assert discrimination(score, hits, tests)["auc"] == pytest.approx(
+        roc_auc_score(outcomes, np.repeat(score, tests))
+    )
+
+
+def test_enrichment_shares_out_ties():
+    # The top 10% is 20 compounds: 10 that always hit, and 10 of the 190 tied at a rate of 19 in 190.
+    score, hits = np.repeat([1.0, 0.0], [10, 190]), np.repeat([1.0, 0.0], [29, 171])
+    found = discrimination(score, hits, np.ones(200))
+    assert (found["enrichment_1"], found["enrichment_10"]) == pytest.approx(
+        (200 / 29, (11 / 20) / (29 / 200))
+    )
+
+
+def test_predictions_given_base_rates_sum_to_each_assays_hits():
+    hit = np.array([1, 0, 0, 0, 1, 1, 1, 0], dtype=bool)
+    chance = at_base_rates(np.tile([0.01, 0.02, 0.001, 0.1], 2), np.repeat([0, 2], 4), hit)
+    assert chance.reshape(2, 4).sum(axis=1) == pytest.approx([1, 3], abs=1e-5)
+
+
+def test_the_scaffold_score_is_badapples_product():
+    # Scaffold 0: 2 of 2 compounds, 1 of 2 assays, 2 of 4 outcomes. The medians tested are 1.5, 1.5 and 2.5.
+    hit = np.array([1, 0, 1, 0, 0], dtype=bool)
+    found = scaffold_score(np.array([0, 0, 1, 2]), np.array([0, 0, 1, 1, 2]), np.array([0, 1, 0, 1, 0]), hit)
+    assert found == pytest.approx([2 / 3.5 * 1 / 3.5 * 2 / 6.5] * 2 + [0, 0])
+
+
+def test_no_score_depends_on_the_held_out_outcomes(toxcast, features):
+    (held_out,) = held_out_assays(toxcast, 1, seed=0)
+
+    def scores(library):
+        trial = Trial.of(library, held_out, features, None)
+        return trial.model_rates(RECIPE)[0] | trial.rival_scores()
+
+    np.testing.assert_equal(scores(flipped(toxcast, toxcast.outcomes.assay.isin(held_out))), scores(toxcast))
+
+
+def test_unseen_scaffolds_are_not_trained_on(toxcast, features):
+    trial = Trial.of(toxcast, toxcast.assays[::2], features, held_out_scaffolds(features, (0, 1)))
+    scaffold = np.array([row.scaffold for row in features])
+    assert trial.judged.sum() > 100
+    assert not set(scaffold[trial.training]) & set(scaffold[trial.judged])
+
+
+def test_on_toxcast_the_model_beats_the_usual_scores(toxcast):
+    result = hp.backtest(toxcast, ["logp", "fsp3"], 1, splits=2)
+    table = result.table.set_index(["setting", "score"])
+    auc, log_score = table.auc["new assays"], table.log_score["new assays"]
+    assert (
+        auc["descriptors + history"] > auc[["descriptors", "hit fraction", "scaffold score", "PAINS"]].max()
+    )
+    assert log_score["descriptors + history"] > log_score["descriptors"] > log_score["base rate"]
+    assert table.auc["new assays and scaffolds", "scaffold score"] == pytest.approx(0.5)
+    assert (table.auc_sd["new assays"].drop("base rate") > 0).all()
+
+
+def test_a_true_model_is_calibrated(simulated):
+    result = hp.backtest(simulated, ["logp", "fsp3"], 2, splits=3)
+    ratio = result.calibration.set_index("group").ratio
+    assert ratio[["top 10%", "0 past hits", "1 past hit"]].to_numpy() == pytest.approx(1, abs=0.15)
+    assert "top 0.1%" in ratio
+    assert "Warning" not in repr(result)
+
+
+def test_a_misfit_reaches_the_ranking_of_a_reloaded_model(tmp_path):
+    # One compound in fifty hits almost always and the rest hardly ever, which no beta can describe.
+    rng = np.random.default_rng(0)
+    rate = np.where(rng.random(5000) < 0.02, 0.9, 0.03)
+    table = pd.DataFrame({f"assay {number}": (rng.random(5000) < rate).astype(int) for number in range(10)})
+    library = hp.prepare(hp.read_screen(table.assign(logp=rng.uniform(0, 5, 5000))))
+    hp.backtest(library, ["logp"], 1, splits=2).annotate(hp.fit(library, ["logp"])).save(
+        tmp_path / "model.nc"
+    )
+    assert "hit more often than predicted" in repr(hp.rank(hp.load(tmp_path / "model.nc"), library.take([0])))
+
+
+def test_what_cannot_be_backtested_is_named(simulated):
+    with pytest.raises(hp.InputError, match="not only counts"):
+        hp.backtest(simulated.compounds)
+    with pytest.raises(hp.InputError, match="4 assays or more"):
+        hp.backtest(simulated.with_assays(simulated.assays[:3]))
+    with pytest.raises(hp.InputError, match="No assay is named"):
+        hp.backtest(simulated, splits=[["kinase"]])
+    with pytest.raises(hp.InputError, match='no column "weight"'):
+        hp.backtest(simulated, ["weight"], splits=1)

@@ -1,7 +1,6 @@
 """BFGS to the maximum, and a verdict on it from the gradient and the Hessian."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.optimize import minimize
@@ -57,23 +56,23 @@ class Optimum:
         """Whether some compounds sit near a limit of the beta distribution."""
         return self.largest_log_shape > BOUNDARY_LOG_SHAPE or self.spread_limit is not None
 
-    @cached_property
-    def covariance_root(self) -> FloatArray:
-        """``R`` with ``R @ R.T`` the inverse information, over the directions that the data determine."""
-        curvatures, axes = np.linalg.eigh(self.information)
-        return axes * np.where(
-            curvatures > _FLAT_CURVATURE, np.maximum(curvatures, _FLAT_CURVATURE) ** -0.5, 0
-        )
-
-    @cached_property
-    def undetermined(self) -> FloatArray:
-        """The other directions (parameters × directions), along which there is no standard error."""
-        curvatures, axes = np.linalg.eigh(self.information)
-        return axes[:, curvatures <= _FLAT_CURVATURE]
-
     def as_start(self) -> Start:
         """Return this point as the start of a fit to similar data."""
         return Start(self.parameters, self.information)
+
+
+def covariance_root(information: FloatArray) -> FloatArray:
+    """Return ``R`` with ``R @ R.T`` the inverse information, over the directions that the data determine."""
+    curvatures, axes = np.linalg.eigh(information)
+    inverse_roots = np.where(curvatures > _FLAT_CURVATURE, np.maximum(curvatures, _FLAT_CURVATURE) ** -0.5, 0)
+    # The symmetric root, unlike the eigenvectors, has no arbitrary signs.
+    return (axes * inverse_roots) @ axes.T
+
+
+def undetermined_directions(information: FloatArray) -> FloatArray:
+    """Return the directions (parameters × directions) along which there is no standard error."""
+    curvatures, axes = np.linalg.eigh(information)
+    return axes[:, curvatures <= _FLAT_CURVATURE]
 
 
 def require_estimable(regression: Regression) -> None:
@@ -149,15 +148,14 @@ def _judge(
     largest = (
         np.abs(log_a - log_b).max() if regression.binomial else max(np.abs(log_a).max(), np.abs(log_b).max())
     )
-    curvatures, axes = np.linalg.eigh(information)
-    flat = axes[:, curvatures <= _FLAT_CURVATURE]
+    flat = undetermined_directions(information)
     # The mean rate follows log a - log b; a flat direction that moves both alike changes only the spread.
     flat_in_mean = flat if regression.binomial else np.subtract(*np.split(flat, 2))
 
     problem = spread_limit = None
     if not gain < GAIN_TOLERANCE:
         problem = f"it stopped at iteration {iterations}, where a Newton step would still gain {gain:.2g}"
-    elif curvatures[0] < -_FLAT_CURVATURE:
+    elif np.linalg.eigvalsh(information)[0] < -_FLAT_CURVATURE:
         problem = "it stopped at a saddle point, not at a maximum"
     elif np.linalg.norm(flat_in_mean) > 0.1:
         problem = "the data do not determine the hit rate everywhere (a region or a category may have no hit)"

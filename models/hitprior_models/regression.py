@@ -3,12 +3,12 @@
 Parameters are one vector: the basis coefficients of ``log a``, then those of ``log b``.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from hitprior_models.arrays import FloatArray
+from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.basis import CHUNK_ROWS, Basis
 from hitprior_models.kernels import pmf, polynomial
 from hitprior_models.likelihood import log_binomial_coefficient
@@ -81,6 +81,11 @@ class Regression:
         hit = self.y > 0
         constants[hit] = log_binomial_coefficient(self.y[hit], self.n[hit])
         return constants
+
+    def take(self, rows: BoolArray) -> "Regression":
+        """Return the same model, in the same basis, on some of the rows."""
+        variables = np.ascontiguousarray(self.variables[:, rows])
+        return replace(self, variables=variables, y=self.y[rows], n=self.n[rows], offset=self.offset[rows])
 
     def monomial_weights(self, parameters: FloatArray) -> FloatArray:
         """Return the weights of the standardised monomials (… × 2 × terms)."""

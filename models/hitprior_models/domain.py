@@ -1,0 +1,80 @@
+"""Where the training compounds lie, and the rule that keeps polynomials from extrapolating."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hitprior_models.arrays import BoolArray, FloatArray
+from hitprior_models.basis import CHUNK_ROWS, Basis
+from hitprior_models.threads import map_slices
+
+RANGE = (0.005, 0.995)
+_LEVERAGE_QUANTILE = 0.99
+_STEPS_INWARD = 20
+_BISECTIONS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Each descriptor's 0.5% and 99.5% quantiles, a centre, and the 99th percentile of leverage."""
+
+    lower: FloatArray
+    upper: FloatArray
+    centre: FloatArray
+    leverage_limit: float
+
+    @classmethod
+    def estimate(cls, basis: Basis, descriptors: FloatArray) -> "Region":
+        """Measure the training ``descriptors`` (descriptors × rows, covariates left out)."""
+        if not len(descriptors):
+            return cls(np.empty(0), np.empty(0), np.empty(0), 2.0)
+        lower, centre, upper = np.quantile(descriptors, [RANGE[0], 0.5, RANGE[1]], axis=1)
+        leverages = leverage(basis, descriptors)
+        # The margin keeps rounding from moving a row that ties with the limit.
+        limit = float(np.quantile(leverages, _LEVERAGE_QUANTILE)) * (1 + 1e-8)
+        if leverage(basis, centre[:, None])[0] > limit:
+            # The medians fall in a gap between clusters: take the middle of the best-supported one.
+            scaled = descriptors / basis.scale[: len(descriptors), None]
+            distances = np.sum((scaled - scaled[:, [leverages.argmin()]]) ** 2, axis=0)
+            centre = np.median(descriptors[:, distances <= np.quantile(distances, 0.1)], axis=1)
+        return cls(lower, upper, np.clip(centre, lower, upper), limit)
+
+    def move_inside(
+        self, basis: Basis, descriptors: FloatArray, held: BoolArray
+    ) -> tuple[FloatArray, BoolArray]:
+        """Clamp each descriptor, then draw the point toward the centre until its leverage is ordinary.
+
+        Descriptors marked in ``held`` are only clamped. Returns the points, and which of them were left as they were.
+        """
+        points = np.clip(descriptors, self.lower[:, None], self.upper[:, None])
+        unmoved = (points == descriptors).all(axis=0)
+        far = leverage(basis, points) > self.leverage_limit
+        centre = np.where(held[:, None], points[:, far], self.centre[:, None])
+        reach = points[:, far] - centre
+
+        def is_outside(shares: FloatArray, rows: BoolArray) -> BoolArray:
+            return leverage(basis, centre[:, rows] + shares[rows] * reach[:, rows]) > self.leverage_limit
+
+        # Leverage need not fall steadily, so walk in to the first crossing before bisecting.
+        shares, outside = np.ones(reach.shape[1]), np.ones(reach.shape[1], dtype=bool)
+        for step in range(_STEPS_INWARD - 1, -1, -1):
+            shares[outside] = step / _STEPS_INWARD
+            outside[outside] = is_outside(shares, outside)
+        for halving in range(1, _BISECTIONS + 1):
+            trial = shares + 0.5**halving / _STEPS_INWARD
+            shares = np.where(is_outside(trial, np.ones_like(outside)), shares, trial)
+        points[:, far] = centre + shares * reach
+        return points, unmoved & ~far
+
+
+def leverage(basis: Basis, descriptors: FloatArray) -> FloatArray:
+    """Return the sum of squares of each row's polynomial terms; over the training rows it averages their number."""
+    n_descriptors, n_rows = descriptors.shape
+    n_polynomial = basis.n_terms - (len(basis.names) - n_descriptors)
+    variables = basis.standardise(np.pad(descriptors, ((0, len(basis.names) - n_descriptors), (0, 0))))
+
+    def squares(rows: slice) -> FloatArray:
+        design = basis.design(variables, rows)[:n_polynomial]
+        return np.einsum("tr,tr->r", design, design)
+
+    return np.concatenate([np.empty(0), *map_slices(squares, n_rows, CHUNK_ROWS)])

@@ -1,0 +1,83 @@
+"""Draws from the normal approximation at the mode, plain or corrected by importance resampling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hitprior_models.arrays import FloatArray
+from hitprior_models.criteria import largest_good_k, rows_in_a_chunk, tail_size
+from hitprior_models.kernels.psis import smooth_tail
+from hitprior_models.optimise import Optimum, covariance_root
+from hitprior_models.regression import Regression
+from hitprior_models.threads import map_slices
+
+CHAINS = 4
+LEAST_EFFECTIVE_DRAWS = 400
+_CHUNKS_IN_A_TASK = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """Draws (chain × draw × parameter) with the Pareto k and the effective size of their weights."""
+
+    draws: FloatArray
+    pareto_k: float
+    effective_size: float
+
+    @property
+    def problem(self) -> str | None:
+        """Why the draws cannot stand for the posterior; ``None`` if they can."""
+        limit = largest_good_k(self.draws[..., 0].size)
+        if not self.pareto_k <= limit:
+            return f"the importance weights have Pareto k {self.pareto_k:.2f}, above {limit:.2f}"
+        if not self.effective_size >= LEAST_EFFECTIVE_DRAWS:
+            return f"only {self.effective_size:.0f} draws are effective, fewer than {LEAST_EFFECTIVE_DRAWS}"
+        return None
+
+
+def normal_draws(mode: Optimum, n_draws: int, rng: np.random.Generator) -> FloatArray:
+    """Return independent draws (chain × draw × parameter) from the Laplace approximation."""
+    return mode.parameters + rng.standard_normal((CHAINS, n_draws, len(mode.parameters))) @ covariance_root(
+        mode.information
+    )
+
+
+def resampled_draws(
+    regression: Regression,
+    mode: Optimum,
+    n_draws: int,
+    rng: np.random.Generator,
+    advance: Callable[[float], None],
+) -> Resampled:
+    """Weight Laplace draws by the true posterior, smooth the weights, and resample.
+
+    ``advance`` is told each share of the work as it is done.
+    """
+    proposals = normal_draws(mode, n_draws, rng).reshape(CHAINS * n_draws, -1)
+    steps = proposals - mode.parameters
+    log_ratios = regression.log_prior(proposals) + 0.5 * np.sum(steps @ mode.information * steps, axis=1)
+    weights, chunk_rows = regression.by_draw(proposals), rows_in_a_chunk(len(proposals))
+
+    def log_likelihood(task: slice) -> tuple[FloatArray, int]:
+        chunks = (
+            slice(start, min(start + chunk_rows, task.stop))
+            for start in range(task.start, task.stop, chunk_rows)
+        )
+        return np.sum(
+            [regression.pointwise(weights, rows).sum(axis=0) for rows in chunks], axis=0
+        ), task.stop - task.start
+
+    for part, n_rows in map_slices(log_likelihood, regression.n_rows, chunk_rows * _CHUNKS_IN_A_TASK):
+        log_ratios += part
+        advance(n_rows / regression.n_rows)
+
+    order, size = np.argsort(log_ratios), tail_size(len(proposals))
+    ratios = np.exp(log_ratios[order] - log_ratios.max())
+    pareto_k = smooth_tail(ratios[-size:], ratios[-size - 1])
+    ratios /= ratios.sum()
+    # Systematic resampling repeats a draw no more than its weight demands.
+    positions = (rng.random() + np.arange(len(ratios))) / len(ratios)
+    chosen = order[np.minimum(np.searchsorted(np.cumsum(ratios), positions), len(ratios) - 1)]
+    draws = proposals[rng.permutation(chosen)].reshape(CHAINS, n_draws, -1)
+    return Resampled(draws, float(pareto_k), float(1 / np.sum(ratios**2)))

@@ -1,0 +1,144 @@
+"""NUTS on the PyMC model, in coordinates whitened by the Laplace approximation."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numba
+import numpy as np
+import nutpie
+import pytensor
+import pytensor.tensor as pt
+import xarray as xr
+from nutpie.compiled_pyfunc import from_pyfunc
+from pymc.pytensorf import compile as compile_graph
+from pymc.pytensorf import rewrite_pregrad
+from pytensor.graph.replace import graph_replace
+from pytensor.graph.traversal import graph_inputs
+from pytensor.tensor.sharedvar import SharedVariable
+
+from hitprior_models.arrays import FloatArray
+from hitprior_models.basis import Basis
+from hitprior_models.laplace import CHAINS
+from hitprior_models.model import model_inputs, pymc_model
+from hitprior_models.optimise import Optimum
+from hitprior_models.prior import Prior
+from hitprior_models.regression import Regression
+from hitprior_models.threads import available_jobs, serial_blas
+
+# Whitening has done most of the work of a warm-up.
+TUNING_DRAWS = 200
+_TARGET_ACCEPTANCE = (0.8, 0.95, 0.99)
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """Draws (chain × draw × parameter) and the sampler's statistics for each."""
+
+    draws: FloatArray
+    statistics: xr.Dataset
+
+
+def run_nuts(
+    regression: Regression, mode: Optimum, n_draws: int, seed: int, advance: Callable[[float], None]
+) -> Chains:
+    """Run four chains, and again with smaller steps if any transition diverges.
+
+    ``advance`` is told each share of the work as it is done.
+    """
+    density, input_names = _compiled_density(regression.binomial)
+    inputs = model_inputs(regression)
+    data = [inputs[name] for name in input_names]
+    centre, size = mode.parameters, regression.n_parameters
+    curvatures, axes = np.linalg.eigh(mode.information)
+    root = axes / np.sqrt(np.maximum(curvatures, regression.prior_scales.max() ** -2))
+
+    def whitened_density(position: FloatArray) -> tuple[float, FloatArray]:
+        value, gradient = density(centre + root @ position, *data)
+        return float(value), gradient @ root
+
+    model = from_pyfunc(
+        size,
+        make_logp_fn=lambda: whitened_density,
+        make_expand_fn=lambda *_: lambda position: {"parameters": centre + root @ position},
+        expanded_dtypes=[np.dtype("float64")],
+        expanded_shapes=[(size,)],
+        expanded_names=["parameters"],
+        make_initial_point_fn=lambda chain_seed: np.random.default_rng(chain_seed).uniform(-1, 1, size),
+    )
+    for acceptance in _TARGET_ACCEPTANCE:
+        trace = _sample(model, n_draws, seed, acceptance, advance)
+        if not trace["sample_stats"]["diverging"].any():
+            break
+    kept = {"diverging": "diverging", "energy": "energy", "logp": "lp", "depth": "tree_depth"}
+    kept |= {"n_steps": "n_steps", "step_size": "step_size", "mean_tree_accept": "acceptance_rate"}
+    statistics = trace["sample_stats"].to_dataset()[list(kept)].rename(kept).drop_attrs()
+    return Chains(trace["posterior"]["parameters"].to_numpy(), statistics)
+
+
+def _sample(
+    model: Any, n_draws: int, seed: int, acceptance: float, advance: Callable[[float], None]
+) -> xr.DataTree:
+    done = 0.0
+
+    def report(chains: list[Any]) -> None:
+        nonlocal done
+        before, done = done, sum(chain.finished_draws / chain.total_draws for chain in chains) / CHAINS
+        advance(done - before)
+
+    # A blocking call would swallow Ctrl-C and return the draws made so far.
+    with serial_blas():
+        sampler = nutpie.sample(
+            model,
+            draws=n_draws,
+            tune=TUNING_DRAWS,
+            chains=CHAINS,
+            cores=min(CHAINS, available_jobs()),
+            seed=seed,
+            target_accept=acceptance,
+            save_warmup=False,
+            progress_bar=False,
+            progress_callback=report,
+            blocking=False,
+        )
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    return sampler.wait(timeout=0.5)
+        except KeyboardInterrupt:
+            sampler.cancel()
+            raise
+
+
+@cache
+def _compiled_density(binomial: bool) -> tuple[Any, list[str]]:
+    """Compile PyMC's log-density and gradient once, with the data as arguments of any size.
+
+    ``nutpie.compile_pymc_model`` fixes the number of coefficients, so it would compile for every degree.
+    """
+    values = np.array([[0.0, 1.0, 2.0]])
+    example = Regression(Basis.estimate(values, ["x"], 1), values, values[0], values[0] + 1, values[0])
+    model = pymc_model(replace(example, binomial=binomial, prior=Prior()))
+    parameters = pt.dvector("parameters")
+    parts = parameters.reshape((len(model.value_vars), -1))
+    log_density = model.logp()
+    shared = [variable for variable in graph_inputs([log_density]) if isinstance(variable, SharedVariable)]
+    arguments = [variable.type(name=variable.name) for variable in shared]
+    replacements = dict(
+        zip(
+            [*shared, *model.value_vars],
+            [*arguments, *(parts[i] for i in range(len(model.value_vars)))],
+            strict=True,
+        )
+    )
+    log_density = rewrite_pregrad(graph_replace(log_density, replacements))
+    outputs = [log_density, pytensor.grad(log_density, parameters)]
+    function = compile_graph(
+        [parameters, *arguments], outputs, mode="NUMBA", on_unused_input="ignore"
+    ).vm.jit_fn
+    # Chains are threads, and PyTensor's own entry point keeps the GIL.
+    return numba.njit(lambda *inputs: function(*inputs), nogil=True), [
+        argument.name for argument in arguments
+    ]

@@ -39,3 +39,6 @@ def bundled():
 def _examples_write_to_a_scratch_folder(request, monkeypatch):
     if isinstance(request.node, pytest.DoctestItem):
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+        if any(f"datasets.{name}(" in request.node.dtest.docstring for name in ("toxcast", "clemons")):
+            # So that an example never downloads.
+            monkeypatch.setenv("HITPRIOR_DATA", str(request.getfixturevalue("data_dir")))

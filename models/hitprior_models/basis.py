@@ -41,7 +41,7 @@ class Basis:
 
     @classmethod
     def estimate(cls, values: FloatArray, names: Sequence[str], degree: int, n_linear: int = 0) -> "Basis":
-        """Make the basis of ``values`` (variables × rows), whose last ``n_linear`` variables are covariates."""
+        """Make the basis of ``values`` (variables × rows), the last ``n_linear`` being covariates."""
         exponents = _exponents(len(names) - n_linear, degree, n_linear)
         constant = np.ptp(values, axis=1) == 0
         for name, is_constant, used in zip(names, constant, exponents.any(axis=0), strict=True):

@@ -44,7 +44,7 @@ class Region:
     ) -> tuple[FloatArray, BoolArray]:
         """Clamp each descriptor, then draw the point toward the centre until its leverage is ordinary.
 
-        Descriptors marked in ``held`` are only clamped. Returns the points, and which of them were left as they were.
+        Descriptors marked in ``held`` are only clamped. Returns the points, and which were not moved.
         """
         points = np.clip(descriptors, self.lower[:, None], self.upper[:, None])
         unmoved = (points == descriptors).all(axis=0)
@@ -68,7 +68,7 @@ class Region:
 
 
 def leverage(basis: Basis, descriptors: FloatArray) -> FloatArray:
-    """Return the sum of squares of each row's polynomial terms; over the training rows it averages their number."""
+    """Return the sum of squares of each row's orthonormal polynomial terms."""
     n_descriptors, n_rows = descriptors.shape
     n_polynomial = basis.n_terms - (len(basis.names) - n_descriptors)
     variables = basis.standardise(np.pad(descriptors, ((0, len(basis.names) - n_descriptors), (0, 0))))

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 
 from hitprior_models.arrays import FloatArray
 from hitprior_models.errors import InputError
+from hitprior_models.kernels.pmf import LARGEST_LOG_SHAPE
 from hitprior_models.regression import Regression
 from hitprior_models.start import Start, starting_values
 from hitprior_models.threads import serial_blas
@@ -100,7 +101,7 @@ def require_estimable(regression: Regression) -> None:
 def maximise(
     regression: Regression, start: Start | None = None, max_iterations: int = MAX_ITERATIONS
 ) -> Optimum:
-    """Run BFGS from the paper's starting values, renewing its metric from the true Hessian when it is slow."""
+    """Run BFGS from the paper's starting values, renewing its metric from the Hessian when it is slow."""
     require_estimable(regression)
     with serial_blas():
         start = start or starting_values(regression)
@@ -153,7 +154,9 @@ def _judge(
     flat_in_mean = flat if regression.binomial else np.subtract(*np.split(flat, 2))
 
     problem = spread_limit = None
-    if not gain < GAIN_TOLERANCE:
+    if largest > LARGEST_LOG_SHAPE:
+        problem = "the log shapes of some compounds run off to infinity, so the hits cannot carry this model"
+    elif not gain < GAIN_TOLERANCE:
         problem = f"it stopped at iteration {iterations}, where a Newton step would still gain {gain:.2g}"
     elif np.linalg.eigvalsh(information)[0] < -_FLAT_CURVATURE:
         problem = "it stopped at a saddle point, not at a maximum"

@@ -17,7 +17,7 @@ _LOG_SPIKE = np.log(1e9)
 
 @dataclass(frozen=True)
 class Quantity:
-    """One number about the beta distribution of rates: its mean, a quantile, or the share above a threshold."""
+    """One number about the distribution of rates: its mean, a quantile, or the share above a threshold."""
 
     quantile: float | None = None
     exceeds: float | None = None

@@ -21,7 +21,7 @@ from pytensor.tensor.sharedvar import SharedVariable
 
 from hitprior_models.arrays import FloatArray
 from hitprior_models.basis import Basis
-from hitprior_models.laplace import CHAINS
+from hitprior_models.laplace import CHAINS, posterior_root
 from hitprior_models.model import model_inputs, pymc_model
 from hitprior_models.optimise import Optimum
 from hitprior_models.prior import Prior
@@ -52,8 +52,7 @@ def run_nuts(
     inputs = model_inputs(regression)
     data = [inputs[name] for name in input_names]
     centre, size = mode.parameters, regression.n_parameters
-    curvatures, axes = np.linalg.eigh(mode.information)
-    root = axes / np.sqrt(np.maximum(curvatures, regression.prior_scales.max() ** -2))
+    root = posterior_root(regression, mode.information)
 
     def whitened_density(position: FloatArray) -> tuple[float, FloatArray]:
         value, gradient = density(centre + root @ position, *data)

@@ -74,7 +74,8 @@ class Jackknife(Effects, Summarised):
     def _summary(self) -> Summary:
         facts = {
             "assays": f"{sum(map(len, self.groups.values()))} in {len(self.groups)} groups",
-            "stepwise order": f"{', '.join(self.order) or 'no descriptor'}; it survives in {self.order_survival:.0%} of replicates",
+            "stepwise order": ", ".join(self.order) or "no descriptor",
+            "the order survives in": f"{self.order_survival:.0%} of replicates",
         }
         counts = Counter(", ".join(order) for order in self.orders.values())
         table = pd.DataFrame(counts.most_common(), columns=["order", "replicates"]).set_index("order")
@@ -181,7 +182,7 @@ def _candidates(fit: Fit, library: Collection) -> Training:
 
 @dataclass(frozen=True, eq=False)
 class _StepwiseSearch:
-    """The stepwise search on changing counts; each candidate keeps its basis and starts where it first ended."""
+    """The stepwise search on changing counts. A candidate keeps its basis and its first optimum."""
 
     training: Training
     known: dict[tuple[str, ...], tuple[Regression, Start]] = field(default_factory=dict)

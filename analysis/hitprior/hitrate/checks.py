@@ -180,8 +180,10 @@ def _in_words(name: str, row: pd.Series, source: str, prob: float) -> str:
         for column in ("observed", "expected", "lower", "upper")
     )
     what = "compounds that are never active" if is_share else name
+    amount = "share of" if is_share else "number of"
     numbers = f"{expected} ({prob:.0%} interval {lower} to {upper}), against {observed} observed"
     if not row["misfit"]:
-        return f"The {source} allows for the {what}: it expects {numbers}."
+        return f"The {source} is consistent with the {amount} {what}: it expects {numbers}."
     far = "far " if not 0.5 < row["expected"] / max(row["observed"], 1e-300) < 2 else ""
-    return f"The {source} expects {far}{'fewer' if row['expected'] < row['observed'] else 'more'} {what} than there are: {numbers}."
+    side = "fewer" if row["expected"] < row["observed"] else "more"
+    return f"The {source} expects {far}{side} {what} than there are: {numbers}."

@@ -59,8 +59,8 @@ def compare(models: Mapping[str, Any]) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        Indexed by name and best first: by ``elpd_loo`` if every model has one, else by ``bic``. A fit that has
-        not converged comes last and has no difference or weight. Nothing is rounded.
+        Indexed by name and best first: by ``elpd_loo`` if every model has one, else by ``bic``. A fit that
+        has not converged comes last and has no difference or weight. Nothing is rounded.
 
         - ``method``, ``n_parameters``, ``converged``
         - ``log_likelihood``, ``bic``, ``delta_bic``: of the MLE; BIC is a deviance, so lower is better
@@ -212,7 +212,7 @@ def _require_aligned(entries: Mapping[str, _Entry]) -> None:
     for (first, one), (second, other) in combinations(entries.items(), 2):
         if one.n_rows != other.n_rows:
             raise InputError(
-                f'"{first}" has {one.n_rows:,} rows and "{second}" has {other.n_rows:,}. Fit both to one table.'
+                f'"{first}" has {one.n_rows:,} rows and "{second}" has {other.n_rows:,}. Use one table.'
             )
         unchecked = not (one.row_hashes and other.row_hashes) and one.n_rows >= _ROWS_TO_JUDGE_ORDER
         if unchecked and one.pointwise is not None and other.pointwise is not None:

@@ -37,7 +37,8 @@ def kfold(fit: Fit, data: Data, folds: int = 5, *, groups: str | Sequence[Any] |
     Parameters
     ----------
     fit
-        A posterior is sampled again, by Laplace where that passes and else by NUTS. A BFGS fit is optimised again.
+        A posterior is sampled again, by Laplace where that passes and else by NUTS. A BFGS fit is
+        optimised again.
     data
         The rows that it was fitted to.
     folds

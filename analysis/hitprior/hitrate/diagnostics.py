@@ -13,11 +13,8 @@ from hitprior_models.optimise import Optimum
 LARGEST_R_HAT = 1.01
 
 _LIMITS = {
-    "binomial": ("The counts vary no more than a binomial's, at least in part of the "
-    "data, so the fit is at the ")
-    "binomial boundary: the mean is estimated, but the spread between compounds has no standard error.",
-    "all or none": "Compounds are active in all of their tests or in none, so the fit is at a boundary: the "
-    "mean is estimated, but the spread between compounds has no standard error.",
+    "binomial": "The counts vary no more than a binomial's, in part of the data or in all of it",
+    "all or none": "Compounds are active in all of their tests or in none",
 }
 
 
@@ -120,7 +117,10 @@ class Diagnostics(Summarised):
         """What a reader should know, in sentences."""
         sentences = [f"The fit has not converged: {'; '.join(self.problems)}."] if self.problems else []
         if self.spread_limit is not None:
-            sentences.append(_LIMITS[self.spread_limit])
+            sentences.append(
+                f"{_LIMITS[self.spread_limit]}, so the fit is at the {self.spread_limit} boundary: "
+                "the mean is estimated, but the spread between compounds has no standard error."
+            )
         elif self.near_boundary:
             sentences.append(
                 "The fit is near a boundary: a log shape reaches "

@@ -165,7 +165,7 @@ class Effects:
         exceeds: float | None = None,
         prob: float = 0.9,
     ) -> pd.DataFrame:
-        """Return what ``step`` more of a predictor multiplies the hit rate by: ``ratio``, ``lower``, ``upper``.
+        """Return the ``ratio`` by which ``step`` more of a predictor multiplies the hit rate.
 
         It is ``exp(step × d log(rate) / d predictor)``, with the derivative averaged over the training
         compounds, or taken at the medians if ``average=False``. The other options are those of `effect`.

@@ -106,6 +106,11 @@ class Fit(Effects, Summarised):
         return self.method in ("nuts", "laplace")
 
     @property
+    def has_data(self) -> bool:
+        """Whether it holds its training rows; not after ``save(..., data=False)``."""
+        return "constant_data" in self.idata.children
+
+    @property
     def n_parameters(self) -> int:
         """The number of coefficients."""
         return self.spec.n_parameters
@@ -147,7 +152,7 @@ class Fit(Effects, Summarised):
 
     def training_codes(self) -> FloatArray:
         """Return the training compounds' predictors × rows, with a category as its level's number."""
-        if "constant_data" not in self.idata.children:
+        if not self.has_data:
             raise InputError("This model was saved with data=False, and this step needs its training rows.")
         stored = self.idata["constant_data"]
         return stored["predictors"].to_numpy() if self.spec.predictors else np.empty((0, self.n_compounds))
@@ -275,7 +280,7 @@ class Fit(Effects, Summarised):
         }
         if self.method == "nuts":
             facts["converged"] += (
-                f" (R-hat {checks.r_hat:.3f}, bulk ESS {checks.ess_bulk:,.0f}, {checks.divergences} divergences)"
+                f" (R-hat {checks.r_hat:.3f}, ESS {checks.ess_bulk:,.0f}, {checks.divergences} divergences)"
             )
         if self.method == "laplace":
             facts["converged"] += (

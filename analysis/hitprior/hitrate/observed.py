@@ -27,8 +27,8 @@ def observed_rates(fit: Fit, descriptors: Names, bins: int = 12) -> pd.DataFrame
     -------
     DataFrame
         A row for each bin that has compounds: its mean descriptors, ``n_compounds``, ``n_active``,
-        ``n_tested``, and the ``observed`` and ``expected`` rates. With an offset, both are put on the scale of
-        an average assay.
+        ``n_tested``, and the ``observed`` and ``expected`` rates. With an offset, both are put on the scale
+        of an average assay.
 
     Examples
     --------

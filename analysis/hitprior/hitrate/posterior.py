@@ -98,7 +98,13 @@ def sample(
 
 
 def band_model(
-    data: Data, descriptors: Names, *, covariates: Names = (), offset: bool = True, seed: int | None = None
+    data: Data,
+    descriptors: Names,
+    *,
+    covariates: Names = (),
+    offset: bool = True,
+    method: Sampler = "auto",
+    seed: int | None = None,
 ) -> Fit:
     """Return the posterior to draw bands from: degree 4, or the highest that the data identify.
 
@@ -117,7 +123,7 @@ def band_model(
         except InputError:
             if degree == 1:
                 raise
-    return warned(_posterior(training, training.regression(), "auto", DRAWS_IN_A_CHAIN, settled_seed(seed)))
+    return warned(_posterior(training, training.regression(), method, DRAWS_IN_A_CHAIN, settled_seed(seed)))
 
 
 def draw(

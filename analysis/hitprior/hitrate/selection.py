@@ -93,7 +93,7 @@ def stepwise(
     Returns
     -------
     Stepwise
-        ``order``, ``table`` (the paper's Table 1) and ``steps``. A fit that has not converged is never chosen.
+        ``order``, ``table`` (the paper's Table 1) and ``steps``. An unconverged fit is never chosen.
 
     Examples
     --------
@@ -178,9 +178,9 @@ def scan_degrees(
     -------
     DataFrame
         A row for each model: ``descriptors``, ``degree``, ``n_parameters``, ``log_likelihood`` and ``bic``
-        (or ``elpd_loo`` and ``se_loo``), ``method``, ``converged``, ``near_boundary``, ``best``, ``tie`` (with
-        the best) and ``note``. A model that the data cannot carry has NaN, and the reason in ``note``. A fit
-        that has not converged is never the best.
+        (or ``elpd_loo`` and ``se_loo``), ``method``, ``converged``, ``near_boundary``, ``best``, ``tie``
+        (with the best) and ``note``. A model that the data cannot carry has NaN, and the reason in ``note``.
+        A fit that has not converged is never the best.
 
     Examples
     --------

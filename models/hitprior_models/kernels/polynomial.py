@@ -91,7 +91,7 @@ def value_and_gradient(
     first: int,
     last: int,
 ) -> tuple[float, FloatArray]:
-    """Return the log-likelihood of rows ``first`` to ``last`` and its gradient in the weights, in one pass."""
+    """Return the log-likelihood of rows ``first`` to ``last`` and its gradient, in one pass."""
     value = 0.0
     gradient = np.zeros((2, len(recipe)))
     monomials = np.empty((len(recipe), _BLOCK))

@@ -1,0 +1,156 @@
+"""``hitprior diversity``."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hitprior.cli.computing import Jobs, Scheduler, Seed, computing
+from hitprior.cli.options import takes_layout
+from hitprior_models import InputError
+
+if TYPE_CHECKING:
+    from hitprior.screens import Layout, Screen
+
+_EXAMPLE_PROPERTY = "fsp3"
+_EXAMPLE_SHAPE_SAMPLE = 20
+_PARTS = 3
+
+
+def _option(panel: str, metavar: str, text: str, *flags: str, **more: Any) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=panel, **more)
+
+
+@takes_layout
+def command(
+    screen: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Outcomes, counts or structures alone.", show_default="the bundled example"),
+    ] = None,
+    *,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The report's folder.")] = Path(
+        "hitprior-diversity"
+    ),
+    set_column: Annotated[
+        str | None, _option("Sets", "NAME", "The column that names each compound's set.", show_default="set")
+    ] = None,
+    set_per_file: Annotated[
+        bool, typer.Option("--set-per-file", help="Each file or folder is a set.", rich_help_panel="Sets")
+    ] = False,
+    split_by: Annotated[
+        str | None, _option("Sets", "PROPERTY", "Make sets at a property's quantiles.")
+    ] = None,
+    parts: Annotated[
+        int | None, _option("Sets", "N", "How many sets --split-by makes.", min=2, show_default=str(_PARTS))
+    ] = None,
+    only: Annotated[
+        list[str] | None, _option("Sets", "NAME", "Keep this set. Repeat for more.", "--set")
+    ] = None,
+    specificity: Annotated[
+        str, _option("Comparing", "N,N", "The fewest hits of an intermediate and of a promiscuous compound.")
+    ] = "2,6",
+    collection: Annotated[
+        list[str] | None, _option("Comparing", "NAME", "A set that you own, to which the others are added.")
+    ] = None,
+    equal_size: Annotated[
+        int | None, _option("Comparing", "N", "Compare entropies at this size.", min=1)
+    ] = None,
+    along: Annotated[list[str] | None, _option("Comparing", "PROPERTY", "Follow entropy along this.")] = None,
+    window: Annotated[
+        int | None, _option("Comparing", "N", "The compounds in each window of it.", min=2)
+    ] = None,
+    adjust_for: Annotated[
+        list[str] | None, _option("Comparing", "PROPERTY", "Adjust hit rates for this.")
+    ] = None,
+    shape_sample: Annotated[
+        int | None,
+        _option(
+            "Shape",
+            "N",
+            "The compounds of each set that get conformers; 0 for none.",
+            min=0,
+            show_default=f"100; {_EXAMPLE_SHAPE_SAMPLE} for the example",
+        ),
+    ] = None,
+    time_limit: Annotated[float, _option("Shape", "SECONDS", "For one molecule's conformers.")] = 60,
+    cache: Annotated[
+        Path | None,
+        _option("Shape", "DIR", "Where shapes are kept between runs.", show_default="your cache folder"),
+    ] = None,
+    layout: "Layout",
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Compare sets of compounds by their properties, shapes, assay profiles and hit rates."""
+    from hitprior import datasets
+    from hitprior.diversity import compound_sets
+    from hitprior.report.diversity import DiversityOptions, write_diversity
+    from hitprior.report.folder import report_folder
+    from hitprior.screens import Layout
+
+    if sum(map(bool, (set_column, set_per_file, split_by))) > 1:
+        raise InputError("Give only one of --set-column, --set-per-file and --split-by.")
+    if not screen:
+        if set_column or set_per_file or layout != Layout():
+            raise InputError("No file is named, and the bundled example can only be split, with --split-by.")
+        split_by = split_by or _EXAMPLE_PROPERTY
+    if parts and not split_by:
+        raise InputError("--parts goes with --split-by.")
+    if shape_sample is None:
+        shape_sample = DiversityOptions.shape_sample if screen else _EXAMPLE_SHAPE_SAMPLE
+    options = DiversityOptions(
+        shape_sample=shape_sample,
+        time_limit=time_limit,
+        cache=cache,
+        along=_properties(along),
+        window=window,
+        equal_size=equal_size,
+        collection=collection or (),
+        adjust_for=_properties(adjust_for),
+        seed=seed,
+    )
+    groups = _specificity(specificity)
+    column = split_by or set_column or "set"
+    with report_folder(out) as folder, computing(jobs, scheduler) as executor:
+        data = _read(screen, layout, set_column, set_per_file) if screen else datasets.pubchem()
+        n_parts = (parts or _PARTS) if split_by else None
+        sets = compound_sets(
+            data, column, parts=n_parts, only=only or (), specificity=groups, executor=executor
+        )
+        given = {name: str(value) for name, value in asdict(layout).items() if value != getattr(Layout, name)}
+        reading = {"sets": "one a file" if set_per_file else column, "layout": given}
+        summary = write_diversity(folder, sets, options, reading, executor)
+    print(*(f"Warning: {warning}" for warning in summary["warnings"]), *summary["findings"], sep="\n")
+    print(f"\nWrote {out / 'report.html'}")
+
+
+def _read(
+    paths: list[Path], layout: "Layout", set_column: str | None, set_per_file: bool
+) -> "Screen | dict[str, Screen]":
+    from hitprior.screens import read_screen
+    from hitprior.screens.files import display_names
+
+    if set_per_file:
+        names = display_names(paths)
+        return {name: read_screen(path, layout) for name, path in zip(names, paths, strict=True)}
+    if set_column is None:
+        return read_screen(paths, layout)
+    try:
+        # Sets that are labelled 0 and 1 must not be taken for an assay.
+        return read_screen(paths, replace(layout, exclude=(*layout.exclude, set_column)))
+    except InputError as error:
+        raise InputError(str(error).replace("Check --exclude", "Check --set-column and --exclude")) from error
+
+
+def _properties(given: list[str] | None) -> list[str]:
+    return [name.strip() for names in given or () for name in names.split(",") if name.strip()]
+
+
+def _specificity(text: str) -> tuple[int, int]:
+    try:
+        intermediate, promiscuous = map(int, text.split(","))
+    except ValueError:
+        raise InputError(f'--specificity takes two numbers of hits, such as 2,6; not "{text}".') from None
+    return intermediate, promiscuous

@@ -1,0 +1,134 @@
+"""Performance diversity: the entropy of each set's assay profiles, compared fairly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from hitprior.diversity.rarefaction import Rarefier
+from hitprior.diversity.sets import CompoundSets, known_names
+from hitprior.runtime.display import Summarised, Summary
+from hitprior_models import InputError
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Performance(Summarised):
+    """The entropy of each set, in bits, from `compare_performance`.
+
+    Attributes
+    ----------
+    table
+        The paper's comparison. For each set: ``n_compounds`` tested, ``n_hits`` (compounds ever active),
+        ``n_profiles``, and three measures: ``entropy``, ``hits_entropy`` and ``weighted_entropy``.
+    equal_size
+        For each set and ``measure``, the mean (``bits``) over random subsets of one ``size``, and the
+        interval (``lower``, ``upper``) that holds most of those subsets.
+    curves
+        The same, at sizes up to each set's own.
+    added
+        For each candidate set and measure, the change in the collection's entropy on adding the
+        ``whole_set``, and on adding a random subset of one ``size``. A set that dilutes it scores below 0.
+        ``new_profiles`` counts the patterns of activity that the collection lacks.
+    shared
+        Where the sets met different assays, the whole comparison again on those that they share.
+    warnings
+        Why the sets may not be comparable.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(500, 10, seed=1), "logp", parts=2)
+    >>> hp.diversity.compare_performance(sets).table.n_compounds.sum().item()
+    500
+    """
+
+    table: pd.DataFrame
+    equal_size: pd.DataFrame
+    curves: pd.DataFrame
+    added: pd.DataFrame
+    shared: "Performance | None" = None
+    warnings: tuple[str, ...] = ()
+
+    def _summary(self) -> Summary:
+        facts = {"on the shared assays": "see .shared"} if self.shared else {}
+        return Summary("Profile entropy, in bits", facts, self.warnings, self.table.set_index("set").round(3))
+
+
+def compare_performance(
+    sets: CompoundSets,
+    *,
+    signed: bool = True,
+    size: int | None = None,
+    collection: str | Sequence[str] | None = None,
+    prob: float = 0.9,
+    seed: int = 0,
+) -> Performance:
+    """Compare the sets' profile entropies: as they are, at equal size, and as additions to a collection.
+
+    A missing outcome counts as inactive, but a compound that was never tested is left out.
+
+    Parameters
+    ----------
+    sets
+        From `compound_sets`, with outcomes assay by assay.
+    signed
+        Tell an outcome of -1 from one of 1. Otherwise profiles are binary.
+    size
+        The compounds in a subset; by default half of the smallest set. A set with fewer gets NaN. Hits
+        alone are always compared at half of the fewest hits in any set.
+    collection
+        The sets that you own. By default each set is added to all the others.
+    prob
+        The share of subsets inside an interval.
+    seed
+        Seeds the subsets.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(500, 10, seed=1), "logp", parts=2)
+    >>> hp.diversity.compare_performance(sets, size=100).equal_size.columns.tolist()
+    ['set', 'measure', 'size', 'bits', 'lower', 'upper']
+    """
+    if not 0 < prob < 1:
+        raise InputError(f"prob must lie between 0 and 1, not {prob}.")
+    owned = known_names(collection, sets.names) if collection else None
+
+    def compare(these: CompoundSets) -> Performance:
+        profiles = these.profiles(signed=signed)
+        members = these.compounds[these.compounds.n_tested > 0].groupby("set").groups
+        counts = {name: profiles.counts(rows) for name, rows in members.items() if len(rows)}
+        if untested := [name for name in owned or [] if name not in counts]:
+            raise InputError(f"{', '.join(untested)} was never tested, so it has no entropy to add to.")
+        rarefier = Rarefier(profiles, counts, prob, seed)
+        totals = _totals(rarefier).astype({"set": sets.compounds["set"].dtype})
+        return Performance(
+            totals, rarefier.at_equal_size(size), rarefier.curves(), rarefier.added(owned, size)
+        )
+
+    largest = sets.table.n_tested.max()
+    if size is not None and largest and not 1 <= size <= largest:
+        raise InputError(
+            f"size must be from 1 to {largest:,}, the largest set's tested compounds, not {size}."
+        )
+    whole = compare(sets)
+    shared = sets.shared_assays
+    if not sets.assay_warnings:
+        return whole
+    on_shared = compare(sets.with_assays(shared)) if shared else None
+    return replace(whole, shared=on_shared, warnings=sets.assay_warnings)
+
+
+def _totals(rarefier: Rarefier) -> pd.DataFrame:
+    profiles = rarefier.profiles
+    return pd.DataFrame(
+        {
+            "set": name,
+            "n_compounds": counts.sum(),
+            "n_hits": counts[profiles.hits > 0].sum(),
+            "n_profiles": np.count_nonzero(counts),
+            **profiles.entropies(counts),
+        }
+        for name, counts in rarefier.counts.items()
+    )

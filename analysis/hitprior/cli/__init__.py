@@ -2,19 +2,17 @@
 
 import sys
 from collections.abc import Sequence
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from hitprior import __version__
+from hitprior.cli import diversity, fit, prepare, rank, report
 from hitprior_models import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for _name in ("report", "prepare", "fit", "rank", "diversity"):
-    if find_spec(f"hitprior.cli.{_name}"):
-        app.command(_name)(import_module(f"hitprior.cli.{_name}").command)
+for _module in (report, prepare, fit, rank, diversity):
+    app.command(_module.__name__.rpartition(".")[2])(_module.command)
 
 
 def _print_version(wanted: bool) -> None:

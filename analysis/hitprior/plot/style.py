@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -57,6 +57,20 @@ def panel(ax: Axes | None = None, *, size: tuple[float, float] = (6.4, 4.0)) -> 
     return root, ax
 
 
+def descriptor_panels(descriptors: Sequence[str], ylabel: str) -> tuple[Figure, list[Axes]]:
+    """Return a figure with a labelled panel for each descriptor, all on one vertical scale."""
+    count = len(descriptors)
+    columns, size = {1: (1, (6.4, 4.2)), 2: (2, (4.5, 3.7)), 3: (3, (3.2, 3.7)), 4: (2, (4.5, 3.1))}.get(
+        count, (3, (3.2, 2.9))
+    )
+    figure, axes = panels(count, columns=columns, size=size, sharey=True)
+    for ax, descriptor in zip(axes, descriptors, strict=True):
+        ax.set_xlabel(label(descriptor))
+    for ax in axes[::columns]:
+        ax.set_ylabel(ylabel)
+    return figure, axes
+
+
 def tidy(ax: Axes) -> Axes:
     """Give a panel light axes and a faint horizontal grid."""
     if ax.name == "rectilinear":
@@ -84,6 +98,15 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
 def percent(axis: Axis) -> None:
     """Label an axis of fractions, linear or logarithmic, in per cent."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{100 * value:.6g}%"))
+
+
+def log_rates(ax: Axes) -> None:
+    """Put hit rates on a logarithmic vertical axis, labelled in per cent."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if high > 3 * low else MaxNLocator(5))
+    ax.yaxis.set_minor_locator(NullLocator())
+    percent(ax.yaxis)
 
 
 def ramp(count: int) -> list[Any]:

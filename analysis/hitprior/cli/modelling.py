@@ -1,0 +1,55 @@
+"""The options that say what goes into a model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hitprior_models import InputError
+
+if TYPE_CHECKING:
+    from hitprior.screens import Layout, Screen
+
+PANEL = "Model"
+
+Descriptors = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="A,B",
+        help="Numeric columns to model the hit rate by.",
+        show_default="chosen among logp, fsp3, heavy_atoms, fmf",
+        rich_help_panel=PANEL,
+    ),
+]
+Covariates = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="A,B", help="Columns that enter linearly, such as a library's name.", rich_help_panel=PANEL
+    ),
+]
+
+
+def names(lists: Sequence[str] | None) -> list[str]:
+    """Return the names in an option that may repeat and may hold commas."""
+    return [name.strip() for text in lists or () for name in text.split(",") if name.strip()]
+
+
+def read_for_model(paths: list[Path], layout: "Layout", columns: Sequence[str]) -> "Screen":
+    """Read a screen in which these columns are predictors, and refuse a wrong name before the slow work."""
+    from hitprior.chemistry import DESCRIPTORS
+    from hitprior.screens import read_screen
+    from hitprior.screens.wording import quoted
+
+    own = [name for name in columns if name not in (*DESCRIPTORS, "fingerprint", "ionisation")]
+    try:
+        # A predictor that holds only 0 and 1 must not be taken for an assay.
+        screen = read_screen(paths, replace(layout, exclude=(*layout.exclude, *own)))
+    except InputError as error:
+        advice = "Check --descriptors, --covariates and --exclude" if own else "Check --exclude"
+        raise InputError(str(error).replace("Check --exclude", advice)) from error
+    if missing := [name for name in own if name not in screen.compounds]:
+        known = quoted(dict.fromkeys([*screen.compounds.columns.drop("status"), *DESCRIPTORS]), 30)
+        raise InputError(f"{quoted(missing)} is not among {known}. Check --descriptors and --covariates.")
+    return screen

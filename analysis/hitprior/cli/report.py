@@ -1,0 +1,83 @@
+"""``hitprior report``."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from hitprior.cli.computing import Jobs, Scheduler, Seed, computing
+from hitprior.cli.modelling import PANEL, Covariates, Descriptors, names, read_for_model
+from hitprior.cli.options import takes_layout, takes_protocol
+
+if TYPE_CHECKING:
+    from hitprior.screens import Layout, Protocol
+
+
+@takes_protocol
+@takes_layout
+def command(
+    screen: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Files or folders of outcomes or counts.", show_default="the bundled PubChem screen"
+        ),
+    ] = None,
+    *,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")] = Path("report"),
+    confirmatory: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Follow-up outcomes, to see whether the trends survive."),
+    ] = None,
+    descriptors: Descriptors = None,
+    covariates: Covariates = None,
+    assay_group: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="Related assays, which the jackknife leaves out together. Repeat for each group. * matches any text.",
+            rich_help_panel=PANEL,
+        ),
+    ] = None,
+    method: Annotated[
+        Literal["auto", "nuts"],
+        typer.Option(
+            help="For the posterior. auto: Laplace where its diagnostics pass, else NUTS.",
+            rich_help_panel=PANEL,
+        ),
+    ] = "auto",
+    layout: "Layout",
+    protocol: "Protocol",
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Analyse a screen, and write a page that says what makes its compounds hit and ranks them."""
+    from hitprior.datasets.public import BUNDLED
+    from hitprior.hitrate.followup import read_follow_up
+    from hitprior.report.folder import report_folder
+    from hitprior.report.options import ReportOptions
+    from hitprior.report.screen import write_screen_report
+    from hitprior.report.stopwatch import Stopwatch
+    from hitprior.screens import Layout, prepare
+
+    options = ReportOptions(
+        descriptors=names(descriptors),
+        covariates=names(covariates),
+        assay_groups=[names([group]) for group in assay_group or ()],
+        method=method,
+        seed=seed,
+    )
+    given = {name: str(value) for name, value in asdict(layout).items() if value != getattr(Layout, name)}
+    timed = Stopwatch()
+    with computing(jobs, scheduler) as executor, report_folder(out) as folder:
+        with timed("reading and cleaning"):
+            if confirmatory is not None:
+                options = replace(options, confirmatory=read_follow_up(confirmatory, layout.encoding))
+            columns = [*options.descriptors, *options.covariates]
+            library = prepare(
+                read_for_model(screen or [BUNDLED], layout, columns), protocol, executor=executor
+            )
+        summary = write_screen_report(folder, library, options, given, timed, executor)
+    print(*(f"Warning: {warning}" for warning in summary["warnings"]), *summary["findings"], sep="\n")
+    print(f"\nWrote {out / 'report.html'}")

@@ -1,0 +1,103 @@
+"""The hit rate along each descriptor: how sure we are of its mean, and how far compounds scatter."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hitprior.hitrate import Fit, Jackknife, observed_rates
+from hitprior.plot import style
+from hitprior_models import InputError
+
+_OBSERVED_BINS = 10
+
+
+def effects(
+    fit: Fit, descriptors: Sequence[str] | None = None, *, jackknife: Jackknife | None = None
+) -> Figure:
+    """Draw the mean hit rate along each descriptor, with its 90% bands, over the observed rates.
+
+    The curve holds the other descriptors at their medians. Real compounds differ in those too, so each
+    observed rate has beside it what the model expects of the very same compounds.
+
+    Parameters
+    ----------
+    fit
+        Any fit. One that was saved without its data is drawn without observed rates.
+    descriptors
+        One panel for each. By default, all of the fit's.
+    jackknife
+        The result of :func:`hitprior.jackknife` for this fit. It adds the band for other assays.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
+    >>> hp.plot.effects(hp.fit(library, ["logp", "fsp3"])).savefig("effects.png")
+    """
+    figure, axes = _panels(fit, descriptors, "Mean hit rate")
+    for descriptor, ax in axes.items():
+        curve = (jackknife or fit).effect(descriptor)
+        x = curve[descriptor]
+        if jackknife is not None:
+            band = {"color": style.ORANGE, "alpha": 0.3, "label": "90% band, had other assays been run"}
+            ax.fill_between(x, curve.assay_lower, curve.assay_upper, linewidth=0, **band)
+        _mean(ax, curve, descriptor)
+        if "constant_data" in fit.idata.children:
+            seen = observed_rates(fit, [descriptor], bins=_OBSERVED_BINS)
+            ax.plot(seen[descriptor], seen.observed, "o", color=style.INK, markersize=4, label="Observed")
+            marks = {"color": style.RED, "markersize": 9, "label": "Model, for the same compounds"}
+            ax.plot(seen[descriptor], seen.expected, "_", markeredgewidth=1.4, **marks)
+    return _finish(figure)
+
+
+def spread(fit: Fit, descriptors: Sequence[str] | None = None) -> Figure:
+    """Draw how far single compounds' true hit rates scatter about the mean, along each descriptor.
+
+    This is variation between compounds. More data narrow the mean's band, but not this.
+
+    Parameters
+    ----------
+    fit
+        A beta-binomial fit.
+    descriptors
+        One panel for each. By default, all of the fit's.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
+    >>> hp.plot.spread(hp.fit(library, ["logp"])).savefig("spread.png")
+    """
+    figure, axes = _panels(fit, descriptors, "A compound's own hit rate")
+    for descriptor, ax in axes.items():
+        mean = fit.effect(descriptor)
+        for low, high, alpha in [(0.05, 0.95, 0.15), (0.25, 0.75, 0.35)]:
+            lower, upper = (fit.effect(descriptor, quantile=share).rate_quantile for share in (low, high))
+            shade = {"alpha": alpha, "label": f"Spread: the middle {high - low:.0%} of compounds"}
+            ax.fill_between(mean[descriptor], lower, upper, color=style.GREEN, linewidth=0, **shade)
+        _mean(ax, mean, descriptor)
+    return _finish(figure)
+
+
+def _panels(fit: Fit, descriptors: Sequence[str] | None, ylabel: str) -> tuple[Figure, dict[str, Axes]]:
+    chosen = [descriptors] if isinstance(descriptors, str) else list(descriptors or fit.spec.descriptors)
+    if not chosen:
+        raise InputError("The model has no descriptor, so there is no effect to draw.")
+    figure, axes = style.descriptor_panels(chosen, ylabel)
+    return figure, dict(zip(chosen, axes, strict=True))
+
+
+def _mean(ax: Axes, curve: pd.DataFrame, descriptor: str) -> None:
+    x = curve[descriptor]
+    band = {"color": style.BLUE, "alpha": 0.35, "label": "90% band of the mean, in these assays"}
+    ax.fill_between(x, curve.lower, curve.upper, linewidth=0, **band)
+    ax.plot(x, curve.hit_rate, color=style.BLUE, linewidth=1.6, label="Mean")
+
+
+def _finish(figure: Figure) -> Figure:
+    figure.axes[0].set_ylim(bottom=0)
+    style.percent(figure.axes[0].yaxis)
+    style.legend_below(figure, 3 if len(figure.axes) > 1 else 2)
+    return figure

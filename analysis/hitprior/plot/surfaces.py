@@ -1,0 +1,153 @@
+"""The mean hit rate over two descriptors: Figures 5 and S3 of Hansson et al."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import BoundaryNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from hitprior.hitrate import Fit, observed_rates
+from hitprior.plot import style
+from hitprior_models import InputError
+
+_BINS = 8
+_POPULATIONS = ((style.GREEN, "o", 10), (style.ORANGE, "s", 16), ("#5B2A86", "D", 22))
+
+
+def surface(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fit | None = None) -> Figure:
+    """Draw the mean hit rate over two descriptors in 3-D, with the observed means of bins: Figure 5.
+
+    Parameters
+    ----------
+    fit
+        A fit with its data. Any further descriptor is held at its median.
+    first, second
+        The two descriptors. With ``second="heavy_atoms"`` this is Figure S3.
+    baseline
+        A fit in ``first`` alone, whose surface is drawn beside the other.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
+    >>> figure = hp.plot.surface(hp.fit(library, ["logp", "fsp3"]), baseline=hp.fit(library, "logp"))
+    """
+    grids, seen = _grids(fit, first, second, baseline), observed_rates(fit, [first, second], bins=_BINS)
+    figure, axes = style.panels(len(grids), size=(4.7, 4.5), subplot_kw={"projection": "3d"})
+    top = max(seen["observed"].max(), *(grid.max(axis=None) for grid in grids.values()))
+    for ax, (title, grid), colour in zip(axes, grids.items(), (style.SKY, style.RED), strict=False):
+        _draw_surface(ax, grid, seen, colour, top)
+        ax.set_title(title, fontsize=10)
+    style.legend_below(figure)
+    return figure
+
+
+def contour(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fit | None = None) -> Figure:
+    """Draw what `surface` draws as a map. Each dot is a bin, coloured by its observed rate on the same scale.
+
+    Parameters
+    ----------
+    fit, first, second, baseline
+        As for `surface`.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
+    >>> figure = hp.plot.contour(hp.fit(library, ["logp", "fsp3"]), baseline=hp.fit(library, "logp"))
+    """
+    grids, seen = _grids(fit, first, second, baseline), observed_rates(fit, [first, second], bins=_BINS)
+    figure, axes = style.panels(len(grids), size=(4.7, 3.9), sharex=True, sharey=True)
+    top = max(grid.max(axis=None) for grid in grids.values())
+    levels = MaxNLocator(14).tick_values(0, top)
+    scale: dict[str, Any] = {"cmap": "viridis", "norm": BoundaryNorm(levels, 256, extend="max")}
+    sizes = 14 + 110 * seen["n_compounds"] / seen["n_compounds"].max()
+    for ax, (title, grid) in zip(axes, grids.items(), strict=True):
+        filled = ax.contourf(grid.columns, grid.index, grid, levels, extend="max", **scale)
+        dots = ax.scatter(
+            seen[first], seen[second], sizes, seen["observed"], edgecolors="white", linewidths=0.9, **scale
+        )
+        ax.set_title(title, fontsize=10)
+        ax.set_xlabel(style.label(first))
+        ax.grid(False)
+    axes[0].set_ylabel(style.label(second))
+    bar = figure.colorbar(filled, ax=axes, label="Mean hit rate")
+    style.percent(bar.ax.yaxis)
+    most = seen["n_compounds"].max()
+    key = (
+        dots.legend_elements(
+            "sizes", num=3, color=style.GREY, func=lambda size: (size - 14) * most / 110, fmt="{x:,.0f}"
+        )
+        if sizes.nunique() > 1
+        else ([], [])
+    )
+    figure.legend(
+        key[0],
+        [f"{text} compounds" for text in key[1]],
+        loc="outside lower center",
+        ncols=5,
+        frameon=False,
+        fontsize=9,
+    )
+    return figure
+
+
+def _grids(fit: Fit, first: str, second: str, baseline: Fit | None) -> dict[str, pd.DataFrame]:
+    """Return each model's mean rate as ``second`` × ``first``, NaN where the data do not reach."""
+    points = fit.surface(first, second)
+    if points[first].nunique() < 2 or points[second].nunique() < 2:
+        raise InputError(f'The data vary too little in "{first}" and "{second}" for a surface.')
+    rates = {f"Model in {style.names(fit.spec.descriptors)}": points["hit_rate"]}
+    if baseline is not None:
+        rates[f"Model in {style.names(baseline.spec.descriptors)} alone"] = baseline.predict(points)[
+            "hit_rate"
+        ]
+    return {
+        style.literal(title): points.assign(hit_rate=rate).pivot(
+            index=second, columns=first, values="hit_rate"
+        )
+        for title, rate in rates.items()
+    }
+
+
+def _draw_surface(ax: Any, grid: pd.DataFrame, seen: pd.DataFrame, colour: str, top: float) -> None:
+    first, second = str(grid.columns.name), str(grid.index.name)
+    x, y = np.meshgrid(grid.columns, grid.index)
+    ax.computed_zorder = False
+    ax.plot_surface(
+        x, y, grid.to_numpy(), color=colour, alpha=0.5, edgecolor=colour, linewidth=0.3, shade=False
+    )
+    _mark_populations(ax, seen, first, second)
+    ax.set(zlim=(0, top), xlabel=style.literal(style.name(first)), ylabel=style.literal(style.name(second)))
+    ax.set_zlabel("Mean hit rate", labelpad=6)
+    # Look from the lowest corner, so that the surface rises away from the eye.
+    rises = [grid.mean(axis=axis).diff().mean() > 0 for axis in (0, 1)]
+    ax.view_init(
+        22,
+        {(True, True): -125, (True, False): 125, (False, True): -55, (False, False): 55}[rises[0], rises[1]],
+    )
+    ax.set_box_aspect(None, zoom=0.86)
+    ax.locator_params(nbins=5)
+    style.percent(ax.zaxis)
+    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
+        axis.set_pane_color("white")
+
+
+def _mark_populations(ax: Axes, seen: pd.DataFrame, first: str, second: str) -> None:
+    # The paper's classes are under 500, to 1,000 and above; a smaller screen takes them a tenth as large.
+    high = int(np.clip(10 ** np.round(np.log10(seen["n_compounds"].median())), 10, 1000))
+    labels = (f"Observed, under {high // 2:,} compounds", f"{high // 2:,} to {high:,}", f"over {high:,}")
+    classes = np.digitize(seen["n_compounds"], [high // 2, high + 1])
+    for position, (label, (colour, marker, size)) in enumerate(zip(labels, _POPULATIONS, strict=True)):
+        dots = seen[classes == position]
+        look: dict[str, Any] = {
+            "color": colour,
+            "marker": marker,
+            "s": size,
+            "depthshade": False,
+            "zorder": 3,
+        }
+        ax.scatter(dots[first], dots[second], dots["observed"], label=label, **look)

@@ -1,0 +1,198 @@
+"""The report's sections on choosing a model: the descriptors, the degree, and the rivals."""
+
+import pandas as pd
+
+from hitprior import plot
+from hitprior.chemistry import DESCRIPTORS
+from hitprior.hitrate import Jackknife
+from hitprior.plot import style
+from hitprior.report.page import Block, Bullets, Note, Paragraph, Section, Table
+from hitprior.report.study import Study
+from hitprior.report.wording import counted, fit_name, model_name, picture, series
+
+_BIC_TIE = 10
+# Under four in elpd, the standard error of a difference is itself unreliable.
+_LEAST_ELPD = 4
+METHODS = {"nuts": "NUTS", "laplace": "Laplace"}
+
+
+def stepwise_section(study: Study) -> Section:
+    """Give the paper's Table 1, and the order in words."""
+    result, findings = study.stepwise, _stepwise_findings(study)
+    table = result.table.reset_index()
+    blocks: list[Block] = [
+        Paragraph(
+            "Descriptors enter the model one at a time, as straight lines, the most useful first, until the "
+            "Bayesian information criterion (BIC) stops falling. Each is judged on what it adds to those before it."
+        ),
+        Table(
+            "stepwise",
+            table,
+            f"BIC had each descriptor been added in that cycle. Lower is better, and the one chosen is in bold. "
+            f"With no descriptor it is {result.baseline:,.0f} (Table 1 of Hansson et al.).",
+            {column: column.capitalize() for column in table.columns},
+            {"descriptor": style.name, **dict.fromkeys(result.table.columns, ",.0f")},
+            strong=[(step, f"cycle {step + 1}") for step in range(len(result.order))],
+        ),
+        *map(Paragraph, findings),
+    ]
+    if not study.options.descriptors and (
+        unused := [name for name in DESCRIPTORS if name not in study.candidates]
+    ):
+        blocks.append(Note(f"Not tried, being absent, constant or a covariate: {series(unused)}."))
+    if result.warnings:
+        blocks += [
+            Note("These models could not be fitted, and so could not be chosen."),
+            Bullets(result.warnings),
+        ]
+    return Section("Which descriptors matter", blocks, findings)
+
+
+def _stepwise_findings(study: Study) -> list[str]:
+    result, order = study.stepwise, study.stepwise.order
+    if not order:
+        if curved := study.posterior.spec.descriptors:
+            return [f"No descriptor helps as a straight line, but {series(curved)} does as a curve."]
+        return [
+            f"No descriptor helps: this screen shows no effect of {series(study.candidates, 'or')} on the hit rate."
+        ]
+    first = f"The hit rate depends most on {style.name(order[0])}"
+    first += "".join(f", then {style.name(name)}" for name in order[1:]) + "."
+    if len(study.candidates) == 1:
+        first = f"The hit rate depends on {style.name(order[0])}."
+    if rest := [name for name in study.candidates if name not in order]:
+        first += f" Nothing is gained by adding {series(rest, 'or')} as a straight line."
+    for step in result.steps[result.steps["tie"]].itertuples():
+        if step.gain < _BIC_TIE:
+            first += f" The gain from {style.name(step.descriptor)} is too small to be sure of ({step.gain:.1f} in BIC)."
+        else:
+            first += f" The choice of {series([step.descriptor, step.runner_up], 'before')} is a tie ({step.margin:.1f} in BIC)."
+    if isinstance(study.jackknife, Jackknife) and study.jackknife.order == order:
+        tries = len(study.jackknife.groups)
+        left_out = "an assay" if tries == len(study.library.assays) else "a group of assays"
+        first += f" With {left_out} left out, the order stays in {round(study.jackknife.order_survival * tries)} of {tries} tries."
+    if set(study.candidates) != set(DESCRIPTORS):
+        return [first]
+    if tuple(order) == DESCRIPTORS:
+        return [first, "That is the order that Hansson et al. found in AstraZeneca's collection."]
+    return [
+        first,
+        f"In AstraZeneca's collection, Hansson et al. found the order {', '.join(map(style.name, DESCRIPTORS))}.",
+    ]
+
+
+def degree_section(study: Study) -> Section:
+    """Give the paper's Figure 3."""
+    best, scan = study.by_bic[0], study.scan
+    finding = f"The lowest BIC is that of the model with {model_name(best.descriptors, best.degree)}."
+    if ties := [model for model in study.by_bic[1:] if model.bic - best.bic < _BIC_TIE]:
+        finding += f" It ties with {'; '.join(model_name(tie.descriptors, tie.degree) for tie in ties[:3])}."
+    blocks: list[Block] = [
+        Paragraph(
+            "Higher degrees let each effect bend, and let one descriptor change the effect of another. BIC charges "
+            f"for every coefficient that this takes. {finding}"
+        ),
+        picture(
+            "bic_by_degree",
+            lambda: plot.bic_by_degree(scan),
+            "BIC against the degree of the polynomials. Lower is better, and a difference under 10 is a tie. The "
+            "scale is logarithmic above 10, and a hollow mark is a fit that did not converge (Figure 3 of Hansson et al.).",
+        ),
+    ]
+    if failed := int((~scan["converged"]).sum()):
+        blocks.append(
+            Note(
+                f"{failed} of the {len(scan)} models could not be fitted to these data or did not converge, and cannot be chosen."
+            )
+        )
+    columns = {
+        "descriptors": "Descriptors",
+        "degree": "Degree",
+        "n_parameters": "Coefficients",
+        "log_likelihood": "Log-likelihood",
+        "bic": "BIC",
+        "converged": "Converged",
+        "near_boundary": "Near a boundary",
+    }
+    blocks.append(
+        Table(
+            "degrees",
+            scan,
+            f"All {counted(len(scan), 'model')}, fitted by maximum likelihood.",
+            columns | ({"note": "Note"} if failed else {}),
+            {
+                "descriptors": lambda text: style.names(text.split("+")),
+                "log_likelihood": ",.1f",
+                "bic": ",.1f",
+            },
+            strong=[(int(row), "bic") for row in scan.index[scan["best"]]],
+            sortable=True,
+            folded=True,
+        )
+    )
+    return Section("How curved are the effects", blocks, [finding])
+
+
+def comparison_section(study: Study) -> Section:
+    """Set the posterior beside the leading models and the plain binomial."""
+    names = {name: fit_name(fit) for name, fit in study.compared.items()}
+    table = pd.DataFrame(study.comparison).rename(index=names)
+    findings = _comparison_findings(study, names)
+    blocks: list[Block] = [
+        Paragraph(
+            "BIC favours the simplest model that will do. Leave-one-out cross-validation (LOO) and WAIC ask which "
+            "best predicts a compound that it has not seen. The binomial rival gives all compounds with the same "
+            "descriptors the same hit rate."
+        ),
+        *map(Paragraph, findings),
+        picture(
+            "comparison",
+            lambda: plot.comparison(table),
+            "How far each model lies behind the best. Further left is better, and the scales are logarithmic above "
+            "10. A model whose bar reaches zero predicts about as well as the best.",
+        ),
+        Table(
+            "comparison",
+            table.reset_index(),
+            "The models, best first by LOO. BIC is a deviance, so lower is better; WAIC and LOO are log densities, "
+            "so higher is better. The weight is a model's share in the best-predicting mixture.",
+            {
+                "model": "Model",
+                "method": "Method",
+                "n_parameters": "Terms",
+                "bic": "BIC",
+                "elpd_waic": "WAIC",
+                "elpd_loo": "LOO",
+                "elpd_diff": "Less the best",
+                "se_diff": "SE",
+                "weight": "Weight",
+                "converged": "Converged",
+            },
+            {"method": METHODS.__getitem__, "weight": ".2f"}
+            | dict.fromkeys(("bic", "elpd_waic", "elpd_loo", "elpd_diff", "se_diff"), ",.1f"),
+        ),
+        *map(Note, study.comparison.attrs["warnings"]),
+    ]
+    return Section("Rival models", blocks, findings)
+
+
+def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:
+    table = study.comparison.dropna(subset="elpd_diff")
+    if len(table) < 2:
+        return ["Too few of the models converged for a comparison."]
+    clear = -table["elpd_diff"] > (2 * table["se_diff"]).clip(lower=_LEAST_ELPD)
+    lead = (
+        f"{-table['elpd_diff'].iloc[1]:,.1f} ± {table['se_diff'].iloc[1]:,.1f} in log density over the next, "
+        f"which is {'a clear lead' if clear.iloc[1] else 'too little to choose by'}"
+    )
+    finding = f"By LOO, the model with {names[table.index[0]]} predicts best: {lead}."
+    for name in table.index[[study.compared[name].spec.binomial for name in table.index]]:
+        finding += (
+            f" The plain binomial is {-table.loc[name, 'elpd_diff']:,.0f} ± {table.loc[name, 'se_diff']:,.0f} behind, "
+            "so compounds differ by more than their descriptors explain."
+            if clear[name]
+            else " The plain binomial does as well, so there is no sign that compounds differ beyond their descriptors."
+        )
+    if table["n_high_k"].any():
+        finding += " LOO is unreliable for some compounds, so treat small differences with care."
+    return [finding]

@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import hitprior as hp
+
+
+@pytest.fixture(scope="module")
+def library():
+    return hp.prepare(hp.datasets.simulate(20_000, 20, seed=1))
+
+
+@pytest.fixture(scope="module")
+def hits(library):
+    table = library.outcomes.query("outcome == 1")[["compound_id", "assay"]].astype(str)
+    return table.merge(library.compounds[["compound_id", "logp"]])
+
+
+@pytest.fixture
+def by_hand():
+    """Ten compounds of each of two values of x, in three assays."""
+    wide = pd.DataFrame({"compound_id": list("abcdefghijklmnopqrst"), "x": [0.5] * 10 + [1.5] * 10})
+    active = {"AID1": "abklmn", "AID2": "cko", "AID3": "abcdef"}
+    wide = wide.assign(**{assay: wide.compound_id.isin(list(ids)).astype(int) for assay, ids in active.items()})
+    return hp.prepare(hp.read_screen(wide, hp.Layout(exclude="x")))
+
+
+def test_rates_and_accounting_match_a_case_worked_by_hand(by_hand):
+    rows = [("a", 1, 1), ("b", 1, 0), ("k", 1, 1), ("k", 2, 0), ("o", 2, 1), ("t", 1, 1), ("z", 1, 1), ("a", 9, 1)]
+    result = hp.confirmation(by_hand, pd.DataFrame(rows, columns=["compound_id", "assay", "confirmatory"]), "x")
+    # AID3 had no follow-up, so each bin has 20 tests. Low x: half of AID1's two hits confirm, and AID2's
+    # one hit takes that assay's share, a half. High x: all four of AID1's, and half of AID2's two.
+    assert result.rates.primary.tolist() == pytest.approx([3 / 20, 6 / 20])
+    assert result.rates.confirmed.tolist() == pytest.approx([1.5 / 20, 5 / 20])
+    assert (result.n_hits, result.n_followed, result.n_confirmed) == (9, 5, 3)
+    assert list(result.accounting.values()) == [0, 1, 1, 1, 5]
+    assert result.trends.verdict.tolist() == ["too few hits"]
+
+
+def test_choosing_which_hits_to_follow_up_does_not_bend_the_trend(library, hits):
+    random = np.random.default_rng(2)
+    # Greasy hits are seldom followed up, and half of any hits confirm.
+    chosen = hits[random.random(len(hits)) < np.where(hits.logp > 3, 0.15, 0.95)]
+    follow_up = chosen.assign(confirmatory=random.integers(0, 2, len(chosen)))
+    result = hp.confirmation(library, follow_up, "logp", prob=0.99)
+    trend = result.trends.loc["logp"]
+    assert trend.verdict == "holds"
+    assert trend.confirmed_lower < trend.primary < trend.confirmed_upper
+    assert (result.rates.confirmed / result.rates.primary).tolist() == pytest.approx([0.5] * 5, abs=0.08)
+
+
+def test_a_trend_made_of_false_positives_reverses(library, hits):
+    confirmed = np.random.default_rng(3).random(len(hits)) < np.where(hits.logp > 3, 0.05, 0.9)
+    result = hp.confirmation(library, hits.assign(confirmatory=confirmed), "logp")
+    assert result.trends.verdict.tolist() == ["reverses"]
+
+
+def test_pubchems_file_is_read_as_it_is_and_agrees_with_its_own_primary_column(bundled, data_dir):
+    path = data_dir / "screens" / "pubchem25_confirmatory.csv.gz"
+    table = pd.read_csv(path).query("primary == 1")
+    expected = table[table.smiles.isin(bundled.compounds.smiles)].confirmatory
+    result = hp.confirmation(bundled, path)
+    assert (result.n_followed, result.n_confirmed) == (len(expected), expected.sum())
+    assert sum(result.accounting.values()) == 37_906
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"compound_id": ["a"], "assay": ["other"]}, "Name each follow-up by its primary assay"),
+        ({"compound_id": ["t"], "assay": ["AID1"]}, "None of the 1 follow-up outcomes"),
+        ({"smiles": ["CCO"], "assay": ["AID1"]}, "must both have compound ids, or both have SMILES"),
+    ],
+)
+def test_follow_up_that_cannot_be_matched_is_refused(by_hand, columns, message):
+    with pytest.raises(hp.InputError, match=message):
+        hp.confirmation(by_hand, pd.DataFrame({**columns, "confirmatory": [1]}), "x")
+
+
+def test_counts_alone_are_refused(hits):
+    counts = hp.prepare(hp.datasets.simulate(50, 5, counts_only=True))
+    with pytest.raises(hp.InputError, match="assay by assay"):
+        hp.confirmation(counts, hits.head().assign(confirmatory=1))

@@ -1,8 +1,12 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from rdkit import Chem
-from rdkit.Chem import rdForceFieldHelpers, rdMolDescriptors
+from rdkit.Chem import rdDistGeom, rdForceFieldHelpers, rdMolDescriptors
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
@@ -137,3 +141,22 @@ def test_an_unusable_cache_is_named(tmp_path):
         describe_shapes(["CCO"], ShapeSettings(cache=tmp_path))
     with pytest.raises(hp.InputError, match="no cache can be kept"):
         describe_shapes(["CCO"], ShapeSettings(cache=tmp_path / "shapes.sqlite" / "below"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_inside_rdkit_stops_the_run_and_stores_nothing(settings, monkeypatch):
+    embed, senders = rdDistGeom.EmbedMultipleConfs, []
+
+    def interrupted(molecule, count, parameters):
+        if count > 1:
+            senders.append(subprocess.Popen(["sh", "-c", f"sleep 0.1; kill -INT {os.getpid()}"]))
+            # Far more work than the signal needs to arrive.
+            count = 10_000
+        return embed(molecule, count, parameters)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(rdDistGeom, "EmbedMultipleConfs", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            describe_shapes([ADAMANTANE], settings)
+    senders[0].wait()
+    assert describe_shapes([ADAMANTANE], settings).n_conformers.item() == 16

@@ -78,7 +78,7 @@ def _expanded(
     for name, (kind, metavar, text) in options.items():
         flag = _SWITCHES.get(name, "--" + name.replace("_", "-"))
         option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
-        annotation = Annotated[kind | None, option]
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
         kept.append(
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         )

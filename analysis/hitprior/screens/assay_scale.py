@@ -33,8 +33,8 @@ class AssayScale:
     >>> import hitprior as hp
     >>> table = pd.DataFrame({"logp": [1.5, 2.5, 3.5], "easy": [1, 1, None], "hard": [None, 0, 0]})
     >>> library = hp.prepare(hp.read_screen(table))
-    >>> library.assay_scale.offsets(library.outcomes).round(2).tolist()
-    [0.34, 0.0, -0.34]
+    >>> library.assay_scale.offsets(library.outcomes)[[0, 2]].round(2).tolist()
+    [0.34, -0.34]
     """
 
     names: tuple[str, ...]

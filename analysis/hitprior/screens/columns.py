@@ -69,6 +69,8 @@ def find_columns(block: Block, layout: Layout, *, outcomes: bool = True) -> Colu
         columns.assign("sid", columns.among(names.SIDS))
     if outcomes and not _find_counts(columns, layout):
         _find_long(columns, block, layout)
+    if not outcomes:
+        columns.assign("id", columns.among(names.COMPOUND_NAMES))
     if "id" not in columns.roles:
         columns.assign("id", [name for name in _possible_ids(columns) if _identifies(block, name, columns)])
         columns.id_is_guessed = "id" in columns.roles
@@ -94,7 +96,7 @@ def _usual(columns: Columns, role: str, layout: Layout) -> list[str]:
 def _find_counts(columns: Columns, layout: Layout) -> bool:
     found = {role: _usual(columns, role, layout) for role in ("n_active", "n_tested")}
     named = columns.roles.keys() & found.keys()
-    wants_outcomes = layout.assays or layout.has_threshold or columns.roles.keys() & set(_LONG_ROLES)
+    wants_outcomes = layout.assays or layout.has_threshold or columns.roles.keys() & {"assay", "outcome"}
     if not named and (wants_outcomes or not any(found.values())):
         return False
     lacking = [role for role in found if role not in named and not found[role]]
@@ -103,8 +105,8 @@ def _find_counts(columns: Columns, layout: Layout) -> bool:
     if lacking:
         raise InputError(
             f"{columns.file}: a table of counts needs {lacking[0]} too, which is not among "
-            f"{quoted(columns.free)}. Name it with {option(f'{lacking[0]}_column')}, or, if the table has one "
-            "column an assay, name those with --assays."
+            f"{quoted(columns.free)}. Name it with {option(f'{lacking[0]}_column')}, or, if the table has "
+            "one column an assay, name those with --assays."
         )
     for role, candidates in found.items():
         columns.assign(role, candidates)
@@ -112,72 +114,80 @@ def _find_counts(columns: Columns, layout: Layout) -> bool:
 
 
 def _find_long(columns: Columns, block: Block, layout: Layout) -> None:
-    def holds_outcomes(name: str) -> bool:
-        return read_labels(block, name, layout).share_known > 0.9
-
-    assays = [name for name in _usual(columns, "assay", layout) if block.text(name).null_count < len(block)]
-    if "assay" not in columns.roles and not assays:
-        suffixed = [name for name in columns.free if re.search(r"[ _](aid|assay|assay[ _]?id)$", name, re.I)]
-        assays = [name for name in suffixed if read_labels(block, name, Layout()).share_known == 0]
-        assays = [name for name in assays if not matches(name, layout.exclude) and not layout.has_threshold]
-        if len(assays) > 1:
-            raise InputError(
-                f"{columns.file}: {quoted(assays)} could each name the assay. Say which with --assay-column, "
-                "and which column holds its outcomes with --outcome-column."
-            )
-    columns.assign("assay", assays)
-
-    outcomes = _usual(columns, "outcome", layout)
-    if layout.has_threshold:
-        readouts = [*outcomes, *columns.among(names.READOUTS)]
-        outcomes = [name for name in readouts if read_labels(block, name, layout).share_known > 0.5]
-    others = [name for name in columns.free if name not in outcomes and could_be_assay(name, layout)]
-    if not ("outcome" in columns.roles or "assay" in columns.roles or columns.is_pubchem):
-        targets = [name for name in columns.among(names.TARGETS) if not holds_outcomes(name)]
-        # A wide table may have an assay called "activity" among its others.
-        if not outcomes or (not targets and any(map(holds_outcomes, others))):
-            return
+    _find_assay(columns, block, layout)
     if "outcome" not in columns.roles:
-        candidates = outcomes or [
-            name for name in others if holds_outcomes(name) and block.text(name).null_count == 0
-        ]
-        if not outcomes and columns.among(names.READOUTS):
-            candidates = []
-        if len(candidates) != 1 and (layout.has_threshold or not outcomes):
-            readouts = candidates or columns.among(names.READOUTS) or columns.free
-            columns.needs = (
-                f"no column of outcomes was found. Name one with --outcome-column (there are {quoted(readouts)}), "
-                f"and, if it holds numeric readouts, {THRESHOLD_ADVICE}."
-            )
-            if layout.has_threshold or layout.active or layout.assay_column:
-                raise InputError(f"{columns.file}: {columns.needs}")
-            if assay := columns.roles.pop("assay", None):
-                columns.free.append(assay)
-            return
-        columns.assign("outcome", candidates)
-    if not columns.is_pubchem:
+        _find_outcome(columns, block, layout)
+    if columns.is_pubchem:
+        return
+    if columns.is_long:
         columns.assign("assay", columns.among(names.TARGETS))
-        _find_qualifiers(columns, layout)
-
-
-def _find_qualifiers(columns: Columns, layout: Layout) -> None:
     with_unit = [name + unit for name in USUAL["concentration"] for unit in ("", "um", "μm", "nm", "mm", "m")]
-    found = [name for name in columns.among(with_unit) if not matches(name, layout.exclude)]
-    columns.assign("concentration", found)
-    if "concentration" in columns.roles:
-        columns.assign("concentration unit", columns.among(names.CONCENTRATION_UNITS))
+    columns.assign("concentration", [n for n in columns.among(with_unit) if not matches(n, layout.exclude)])
     # ChEMBL's relation and units describe its standard value, not the pChEMBL value beside it.
-    if layout.has_threshold and key(columns.roles["outcome"]) != "pchemblvalue":
+    if columns.is_long and layout.has_threshold and key(columns.roles["outcome"]) != "pchemblvalue":
         columns.assign("relation", columns.among(names.RELATIONS))
         columns.assign("readout unit", columns.among(names.READOUT_UNITS))
-    elif "concentration" in columns.roles:
-        columns.assign("concentration unit", columns.among(["units", "unit"]))
+    if "concentration" in columns.roles:
+        columns.assign("concentration unit", columns.among([*names.CONCENTRATION_UNITS, "units", "unit"]))
+
+
+def _find_assay(columns: Columns, block: Block, layout: Layout) -> None:
+    found = [name for name in _usual(columns, "assay", layout) if block.text(name).null_count < len(block)]
+    if not (found or "assay" in columns.roles or layout.has_threshold or layout.assays):
+        # "kinase_assay" may as well be a wide table's column of outcomes.
+        found = [
+            name
+            for name in columns.free
+            if re.search(r"[ _](aid|assay[ _]?(id|name))$", name, re.IGNORECASE)
+            and not matches(name, layout.exclude)
+            and _share_of_outcomes(block, name, layout) == 0
+        ]
+        if len(found) > 1:
+            raise InputError(
+                f"{columns.file}: {quoted(found)} could each name the assay. Say which with --assay-column, "
+                "and which column holds its outcomes with --outcome-column."
+            )
+    columns.assign("assay", found)
+
+
+def _find_outcome(columns: Columns, block: Block, layout: Layout) -> None:
+    usual, readouts = _usual(columns, "outcome", layout), columns.among(names.READOUTS)
+    others = [name for name in columns.free if name not in usual and could_be_assay(name, layout)]
+    if layout.has_threshold:
+        usual = [name for name in [*usual, *readouts] if _share_of_outcomes(block, name, layout) > 0.5]
+    usual.sort(key=lambda name: _share_of_outcomes(block, name, layout) < 0.5)
+    if columns.is_pubchem and usual and not layout.has_threshold:
+        columns.assign("outcome", usual)
+        return
+    if not (usual or "assay" in columns.roles or columns.is_pubchem):
+        return
+    unnamed = [name for name in others if name not in usual and _share_of_outcomes(block, name, layout) > 0.9]
+    if "assay" not in columns.roles and not columns.is_pubchem:
+        # Without a column of assays, "activity" may be one assay of a wide table, and "label" no outcome.
+        targets = [name for name in columns.among(names.TARGETS) if name not in unnamed]
+        is_outcome = key(usual[0]) == "outcome" or _share_of_outcomes(block, usual[0], layout) > 0
+        if not is_outcome or (unnamed and not targets):
+            return
+    candidates = usual or ([] if readouts or columns.is_pubchem else unnamed)
+    if len(candidates) == 1 or (usual and not layout.has_threshold):
+        columns.assign("outcome", candidates)
+        return
+    among = quoted(candidates or (unnamed if columns.is_pubchem else readouts) or columns.free)
+    columns.needs = f"name the column of outcomes with --outcome-column. There are {among}."
+    if layout.has_threshold or layout.active or layout.assay_column:
+        raise InputError(f"{columns.file}: {columns.needs}")
+    columns.needs += f" If it holds numeric readouts, {THRESHOLD_ADVICE}."
+    columns.free.append(columns.roles.pop("assay"))
+
+
+def _share_of_outcomes(block: Block, column: str, layout: Layout) -> float:
+    return read_labels(block, column, layout).share_known
 
 
 def could_be_assay(name: str, layout: Layout) -> bool:
     """Say whether nothing in a column's name or in the layout rules it out as an assay."""
     ruled_out = matches(name, [*layout.exclude, *layout.categories]) or name.startswith(UNNAMED)
-    return not (ruled_out or names.is_property(name) or key(name) in USUAL["id"])
+    return not (ruled_out or names.is_property(name) or key(name) in (*USUAL["id"], *names.COMPOUND_NAMES))
 
 
 def _possible_ids(columns: Columns) -> list[str]:

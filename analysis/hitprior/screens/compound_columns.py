@@ -44,9 +44,9 @@ def _pubchem_id(block: Block, column: str) -> pa.Array:
     return pc.replace_substring_regex(ids, r"^(\d+)$", r"SID\1") if key(column) in SIDS else ids
 
 
-def faults(block: Block) -> pd.Series:
+def faults(block: Block, columns: Columns) -> pd.Series:
     """Return each row's status as far as the format can tell."""
-    if FAULT not in block.table.columns:
+    if FAULT not in block.table.columns or columns.roles.get("smiles") != "smiles":
         return pd.Series(OK, index=range(len(block)), dtype="str")
     return pd.Series(block.text(FAULT), dtype="str").fillna(OK)
 

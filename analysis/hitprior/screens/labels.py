@@ -1,41 +1,37 @@
 """Turn labels and numeric readouts into outcomes."""
 
+import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from hitprior.screens import numbers
 from hitprior.screens.formats.table import Block
 from hitprior.screens.layout import Layout
 from hitprior.screens.screen import OTHER
-from hitprior.screens.wording import listed, quote
+from hitprior.screens.wording import listed, quote, quoted
 from hitprior_models import InputError
 
 UNTESTED, UNKNOWN = 3, 4
 THRESHOLD_ADVICE = "give a threshold with --active-above or --active-below"
 
-_ACTIVE = ("active", "hit", "true", "yes", "y", "positive", "probe", "chemical probe")
-_INACTIVE = (
-    "inactive",
-    "not active",
-    "non-active",
-    "non-hit",
-    "nonhit",
-    "no hit",
-    "false",
-    "no",
-    "n",
-    "negative",
+_ACTIVE = ["1", "active", "hit", "true", "yes", "y", "positive", "probe", "chemical probe"]
+_INACTIVE = ["0", "-0", "inactive", "not active", "non-active", "non-hit", "nonhit", "no hit", "false"]
+_INACTIVE += ["no", "n", "negative"]
+_OTHER = ["inconclusive", "unspecified", "undetermined", "ambiguous", "equivocal", "invalid", "failed"]
+_EMPTY = dict.fromkeys(numbers.MISSING, UNTESTED)
+_USUAL = (
+    _EMPTY
+    | dict.fromkeys(_ACTIVE, 1)
+    | dict.fromkeys(_INACTIVE, 0)
+    | dict.fromkeys(_OTHER, OTHER)
+    | {"-1": -1}
 )
-_OTHER = ("inconclusive", "unspecified", "undetermined", "ambiguous", "equivocal", "invalid", "failed")
-_WORDS = (
-    {"": UNTESTED} | dict.fromkeys(_ACTIVE, 1) | dict.fromkeys(_INACTIVE, 0) | dict.fromkeys(_OTHER, OTHER)
-)
-_ZERO_OR_ONE = r"^\+?(-?[01])([.,]0{1,2}|\.0{4,})?$"
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +65,11 @@ class Labels:
         """Say whether the column could be in PubChem's codes: 1 inactive, 2 active, 3 inconclusive."""
         text, _ = self.block.distinct(self.column)
         found = set(numbers.folded(text).str.removesuffix(".0")) - {""} if len(text) < 20 else set()
-        return {"1", "2"} <= found <= {"1", "2", "3"}
+        return {"1", "2"} <= found <= {"1", "2", "3"} and not self.column.lower().startswith(("n_", "num"))
+
+    def has_few_labels(self) -> bool:
+        """Say whether the cells are mostly outcomes, or a handful of labels as outcomes would be."""
+        return self.share_known >= 0.5 or len(self.block.distinct(self.column)[0]) <= 8
 
     def has_unknown_words(self) -> bool:
         """Say whether any unknown cell is more than an unexpected number."""
@@ -79,22 +79,15 @@ class Labels:
 def read_labels(block: Block, column: str, layout: Layout, relations: str | None = None) -> Labels:
     """Read a column by the threshold, the user's labels or the usual ones, whichever the layout has."""
     text, rows = block.distinct(column)
-    cells = numbers.folded(text)
     if layout.has_threshold:
-        codes = _by_threshold(block, cells, rows, layout, relations)
-        tested = (codes != UNTESTED).sum()
-        return Labels(block, column, codes, float(((codes <= OTHER).sum()) / max(tested, 1)))
-    words = _WORDS
+        codes = _by_threshold(block, numbers.folded(text), rows, layout, relations)
+        return Labels(block, column, codes, float((codes <= OTHER).sum() / max((codes != UNTESTED).sum(), 1)))
+    words = _USUAL
     if layout.active:
         # The user's label may be one that otherwise marks an empty cell, such as "-".
-        raw = pd.Series(text, dtype="str").str.lower()
-        words = {"": UNTESTED} | {_plain(label): 1 for label in layout.active}
+        words = _EMPTY | {_plain(label): 1 for label in layout.active}
         words |= {_plain(label): 0 for label in layout.inactive}
-        cells = cells.mask(raw.isin(list(words)), raw).str.replace(r"^(-?\d+)[.,]0$", r"\1", regex=True)
-    else:
-        words = words | {"1": 1, "0": 0, "-0": 0, "-1": -1}
-        cells = cells.str.replace(_ZERO_OR_ONE, r"\1", regex=True)
-    distinct = cells.map(words).fillna(UNKNOWN).to_numpy(np.int8)
+    distinct = np.array([words.get(_plain(label or ""), UNKNOWN) for label in text.to_pylist()], np.int8)
     sizes = np.bincount(rows, minlength=len(distinct))
     share = sizes[distinct <= OTHER].sum() / max(sizes[distinct != UNTESTED].sum(), 1)
     if layout.active:
@@ -105,7 +98,7 @@ def read_labels(block: Block, column: str, layout: Layout, relations: str | None
 def coding(layout: Layout) -> str:
     """Say how cells become outcomes."""
     if layout.active:
-        return f"active is {' or '.join(map(quote, layout.active))}, inactive {' or '.join(map(quote, layout.inactive))}"
+        return f"active is {quoted(layout.active)}; inactive is {quoted(layout.inactive)}"
     sides = [(layout.active_above, "above"), (layout.active_below, "below")]
     limits = [f"at or {side} {limit:g}" for limit, side in sides if limit is not None]
     return (
@@ -116,7 +109,8 @@ def coding(layout: Layout) -> str:
 
 
 def _plain(label: str) -> str:
-    return label.strip().lower().removesuffix(".0")
+    label = unicodedata.normalize("NFKC", label).replace("−", "-").strip().lower()
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(label)) else label
 
 
 def _by_threshold(
@@ -127,7 +121,7 @@ def _by_threshold(
     values, side = readouts.values[rows], _side(cells)[rows]
     if relations is not None:
         text, relation_rows = block.distinct(relations)
-        side = np.where(side, side, _side(numbers.folded(pa.array(text)))[relation_rows])
+        side = np.where(side, side, _side(numbers.folded(text))[relation_rows])
     # A qualified readout such as >10 is a range, and has an outcome only if all of it has the same one.
     lowest = np.where(side < 0, -np.inf, np.where(side == 2, np.nextafter(values, np.inf), values))
     highest = np.where(side > 0, np.inf, np.where(side == -2, np.nextafter(values, -np.inf), values))

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hitprior.runtime.progress import progress
 from hitprior.screens import compound_columns, numbers
@@ -25,7 +26,6 @@ from hitprior.screens.wording import listed, quote, quoted
 from hitprior_models import InputError
 
 MOST_ASSAYS = 100_000
-_ROWS_FETCHED = 1 << 21
 # A row's place is one number: its file in the high bits, and its line in these.
 _LINE_BITS = 40
 
@@ -90,10 +90,6 @@ class LongTables:
                 f"{self._tables[0].name}: compounds repeat, but no column of assays is among "
                 f"{quoted(self._tables[0].columns)}. Name it with --assay-column."
             )
-        if len(results) > 1 and screen.n_results == len(found):
-            warnings.append(
-                "No compound has two results. If the ids number the rows, name others with --id-column."
-            )
         return screen
 
     def _said(self) -> dict[str, str]:
@@ -122,7 +118,6 @@ class LongTables:
         layout, roles = self.layout, columns.roles
         assays = self._assay_codes(block, columns)
         if (assays < 0).any():
-            self._facts["Assays left out"]["those that --assays and --exclude rule out"] = None
             block.table.skipped["rows of assays left out"] += int((assays < 0).sum())
             block, assays = block.where(assays >= 0), assays[assays >= 0]
         if not len(block):
@@ -136,20 +131,22 @@ class LongTables:
             **{self._own[name]: block.text(column) for column, name in own.items()},
         }
         if "concentration" in roles:
-            units = roles.get("concentration unit")
-            cells["concentration"] = numbers.concentrations(block, roles["concentration"], units, layout)
+            cells["concentration"] = numbers.concentrations(block, roles, layout)
         if "readout unit" in roles:
-            self._units |= set(
-                block.where(labels != UNTESTED).text(roles["readout unit"]).drop_null().unique().to_pylist()
+            self._check_units(block.where(labels != UNTESTED), columns)
+        # Checked here, where a bad cell still has its own line.
+        for column in (roles[role] for role in compound_columns.NUMERIC_ROLES if role in roles):
+            numbers.required(block, column, numbers.read(block, column, layout))
+        self._database.execute("INSERT INTO results BY NAME SELECT * FROM block", block=pa.table(cells))
+
+    def _check_units(self, block: Block, columns: Columns) -> None:
+        self._units.update(block.text(columns.roles["readout unit"]).drop_null().unique().to_pylist())
+        if len(self._units) > 1:
+            raise InputError(
+                f"{columns.file}: {quote(columns.roles['outcome'])} is in several units "
+                f"({quoted(sorted(self._units))}), which one threshold cannot serve. Name a column on one "
+                "scale with --outcome-column, or choose assays with --assays."
             )
-            if len(self._units) > 1:
-                raise InputError(
-                    f"{columns.file}: {quote(roles['outcome'])} is in several units ({quoted(sorted(self._units))}), "
-                    "which one threshold cannot serve. Name a column on one scale with --outcome-column, or choose "
-                    "assays with --assays."
-                )
-        self._database.register("block", pa.table(cells))
-        self._database.execute("INSERT INTO results BY NAME SELECT * FROM block")
 
     def _assay_codes(self, block: Block, columns: Columns) -> np.ndarray:
         if "assay" in columns.roles:
@@ -182,13 +179,13 @@ class LongTables:
             SELECT (row_number() OVER (ORDER BY place) - 1)::INTEGER AS position, *
             FROM (SELECT {keys}, min(place) AS place {extremes} FROM results GROUP BY {keys})"""
         )
-        return self._database.sql("SELECT * FROM compounds ORDER BY position").to_arrow_table()
+        return pa.Table.from_batches(self._database.batches("SELECT * FROM compounds ORDER BY position"))
 
     def _results(self) -> dict[str, Results]:
         same = " AND ".join(f"results.{key} IS NOT DISTINCT FROM compounds.{key}" for key in self._identities)
         query = f"SELECT position, assay, label, concentration FROM results JOIN compounds ON {same}"
         pieces = defaultdict(list)
-        for batch in self._database.sql(query).to_arrow_reader(_ROWS_FETCHED):
+        for batch in self._database.batches(query):
             rows, assays, labels, concentrations = (
                 cells.to_numpy(zero_copy_only=False) for cells in batch.columns
             )
@@ -212,7 +209,7 @@ class LongTables:
         last = last.rename_columns(first.column_names)
         differs = np.zeros(len(found), bool)
         for name in self._own.values():
-            differs |= pa.compute.not_equal(first[name], last[name]).fill_null(False).to_numpy()
+            differs |= pc.not_equal(first[name], last[name]).fill_null(False).to_numpy()
         rows = pa.concat_tables([first, last.filter(differs)])
         files, lines = np.divmod(rows["place"].to_numpy(), 1 << _LINE_BITS)
         compounds = {name: pd.Series(rows[name], dtype="str") for name in self._identities}

@@ -56,7 +56,8 @@ _PROPERTY = re.compile(
     r"(n|num)?(h?donors|h?acceptors|rings|aromaticrings|rotbonds|rotatablebonds|stereocent(re|er)s)|"
     r"(n|num)?(ro5|lipinski)violations|(formal)?charge|pains|purity|similarity|price|amount|instock|available|"
     r"(plate|batch|lot|well|replicate)(id|no|number)?|row|col|column|index|year|rank|set|library|source|"
-    r"vendor|supplier|series|cluster|fold|split|status|comments?|notes?|hitrate|indomain|total"
+    r"vendor|supplier|series|cluster|fold|split|status|comments?|notes?|hitrate|indomain|total|"
+    r"conc|concentration|dose|naturalproduct|stereo(chemistry)?|chiral(ity)?|qc|salt"
 )
 
 

@@ -1,5 +1,6 @@
 """Read numbers as people write them, and refuse those that could be read in two ways."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -107,8 +108,9 @@ def counts(block: Block, column: str, layout: Layout) -> FloatArray:
     return values
 
 
-def concentrations(block: Block, column: str, units: str | None, layout: Layout) -> FloatArray:
+def concentrations(block: Block, roles: Mapping[str, str], layout: Layout) -> FloatArray:
     """Read concentrations, converting molar units that stand in the cells or in a column of their own."""
+    column, units = roles["concentration"], roles.get("concentration unit")
     text, rows = block.distinct(column)
     cells = folded(text)
     amounts = cells.str.replace(r"\s*[pnuμm]?m$", "", regex=True)

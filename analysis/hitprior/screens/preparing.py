@@ -15,6 +15,7 @@ from hitprior.screens.screen import OK, Screen
 from hitprior.screens.settling import active_or_inactive, at_common_concentration, by_majority, with_counts
 from hitprior_models import InputError
 
+_NOTABLE_LOSS = 0.05
 _LEADING = ["compound_id", "smiles", "n_active", "n_tested", *DESCRIPTORS, "ionisation", "assay_offset"]
 
 
@@ -72,6 +73,19 @@ def prepare(
             f"tested in at least {least:,} assays", cleaning.tested >= least, reasons, advice
         )
 
+    rejected = cleaning.rejected()
+    unusable = rejected["reason"][
+        rejected["rule"].isin(["usable rows", "usable structure", "your descriptors present"])
+    ]
+    if len(unusable) > _NOTABLE_LOSS * len(screen.compounds):
+        commonest = unusable.value_counts()
+        remedy = (
+            " A second file can give structures: see --structures." if "no structure" in commonest else ""
+        )
+        warnings.append(
+            f"{len(unusable):,} of {len(screen.compounds):,} compounds could not be used, most often "
+            f"({commonest.iloc[0]:,}) for this reason: {commonest.index[0]}.{remedy}"
+        )
     compounds = properties.compounds[cleaning.kept].drop(columns="status").reset_index(drop=True)
     outcomes = scale = None
     if screen.kind != "counts":
@@ -86,7 +100,7 @@ def prepare(
         compounds=_tidied(compounds),
         outcomes=outcomes,
         attrition=cleaning.attrition(),
-        rejected=cleaning.rejected(),
+        rejected=rejected,
         protocol=protocol,
         sources=screen.sources,
         assay_scale=scale,

@@ -1,10 +1,11 @@
 """Read files or a DataFrame as a screen."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 import pandas as pd
 
@@ -14,11 +15,12 @@ from hitprior.screens.compound_columns import is_row_number, other_columns
 from hitprior.screens.files import display_names, find_files, sources
 from hitprior.screens.formats import open_table
 from hitprior.screens.formats.columnar import open_frame
-from hitprior.screens.formats.table import Block, Table, joined
+from hitprior.screens.formats.table import FAULT, Block, Table, joined
 from hitprior.screens.layout import Layout
 from hitprior.screens.long import LongTables
 from hitprior.screens.merging import merged, stacked
 from hitprior.screens.names import matches
+from hitprior.screens.plausibility import doubts
 from hitprior.screens.screen import Screen, Source
 from hitprior.screens.structures import read_structures, with_structures
 from hitprior.screens.wide import read_wide
@@ -57,7 +59,7 @@ def read_screen(source: ScreenSource, layout: Layout | None = None) -> Screen:
     --------
     >>> from pathlib import Path
     >>> import hitprior as hp
-    >>> _ = Path("outcomes.csv").write_text("id,smiles,assay,outcome\\n007,CCO,A,Active\\n007,CCO,B,Inactive\\n")
+    >>> _ = Path("outcomes.csv").write_text("id,smiles,assay,outcome\\n007,CCO,A,Active\\n007,CCO,B,0")
     >>> screen = hp.read_screen("outcomes.csv")
     >>> screen.kind, screen.assays, screen.compounds.compound_id.tolist()
     ('long', ['A', 'B'], ['007'])
@@ -70,25 +72,17 @@ def read_screen(source: ScreenSource, layout: Layout | None = None) -> Screen:
         long: LongTables | None = None
         for table in _tables(source, layout):
             tables.append(table)
-            columns, blocks = _opened(table, layout, _BLOCK_ROWS)
+            head, blocks = _opened(table, _BLOCK_ROWS)
+            columns = find_columns(head, layout)
             if columns.is_long:
                 long = long or stack.enter_context(LongTables(layout))
                 long.add(blocks, columns)
-                continue
-            block = joined(list(blocks))
-            if columns.id_is_guessed and len(block) > _ROWS_THAT_DECIDE:
-                columns = find_columns(block, layout)
-            if len(found) > 1 and "id" in columns.roles and is_row_number(block, columns.roles["id"]):
-                del columns.roles["id"]
-            parts.append(read_wide(block, columns, layout, {}))
+            else:
+                parts.append(_read_whole(joined(list(blocks)), columns, layout, alone=len(found) == 1))
         parts += [long.screen()] if long else []
-    screen = merged(stacked(parts))
-    _check_patterns(
-        layout,
-        [*screen.results, *(long.names if long else []), *(structures.compounds if structures else [])],
-        tables,
-    )
-    return _finished(screen, structures, found, tables)
+    _check_patterns(layout, tables, structures, long.names if long else [])
+    screen = _finished(merged(stacked(parts)), structures, found, tables)
+    return replace(screen, warnings=(*screen.warnings, *doubts(screen, parts, layout)))
 
 
 def read_chunks(source: ScreenSource, layout: Layout | None, rows: int) -> Iterator[Screen]:
@@ -101,16 +95,10 @@ def read_chunks(source: ScreenSource, layout: Layout | None, rows: int) -> Itera
     structures = read_structures(layout)
     n_read = 0
     for table in _tables(source, layout):
-        columns, blocks = _opened(table, layout, rows)
-        if columns.is_long and "assay" in columns.roles:
-            raise InputError(
-                f"{table.name}: a long table cannot be read in pieces, since a compound's results lie apart. "
-                "Give one row a compound, as `hitprior prepare` writes it."
-            )
-        if columns.is_long:
-            columns.free.append(columns.roles.pop("outcome"))
-        _check_patterns(layout, structures.compounds.columns if structures else [], [table])
-        decided: dict[str, bool] = {}
+        head, blocks = _opened(table, rows)
+        columns = find_columns(head, layout)
+        _check_patterns(layout, [table], structures, [])
+        decided = _assay_columns(head, columns, layout)
         for block in blocks:
             screen = merged(read_wide(block, columns, layout, decided), n_read + 1)
             n_read += len(screen.compounds)
@@ -128,22 +116,48 @@ def _tables(source: ScreenSource, layout: Layout) -> Iterator[Table]:
         yield table
 
 
-def _opened(table: Table, layout: Layout, rows: int) -> tuple[Columns, Iterator[Block]]:
-    blocks, head = table.blocks(rows), []
-    for block in blocks:
-        head.append(block)
-        if len(head) * rows >= _ROWS_THAT_DECIDE:
-            break
-    return find_columns(joined(head).part(0, _ROWS_THAT_DECIDE), layout), chain(head, blocks)
+def _opened(table: Table, rows: int) -> tuple[Block, Iterator[Block]]:
+    """Return the first rows, which decide how a table is read, and all its blocks."""
+    blocks = table.blocks(rows)
+    first = list(islice(blocks, math.ceil(_ROWS_THAT_DECIDE / rows)))
+    return joined(first).part(0, _ROWS_THAT_DECIDE), chain(first, blocks)
 
 
-def _check_patterns(layout: Layout, names: Iterable[str], tables: Sequence[Table]) -> None:
-    known = list(dict.fromkeys([*(name for table in tables for name in table.columns), *names]))
+def _read_whole(block: Block, columns: Columns, layout: Layout, *, alone: bool) -> Screen:
+    if columns.id_is_guessed and len(block) > _ROWS_THAT_DECIDE:
+        columns = find_columns(block, layout)
+    # Every file numbers its rows from the start, so the numbers match no compounds between files.
+    if not alone and "id" in columns.roles and is_row_number(block, columns.roles["id"]):
+        del columns.roles["id"]
+    return read_wide(block, columns, layout, {})
+
+
+def _assay_columns(head: Block, columns: Columns, layout: Layout) -> dict[str, bool]:
+    """Decide once which columns are assays, so that the size of the pieces cannot change it."""
+    if not columns.is_long:
+        decided: dict[str, bool] = {}
+        read_wide(head, columns, layout, decided)
+        return decided
+    if "assay" in columns.roles:
+        raise InputError(
+            f"{columns.file}: a long table cannot be read in pieces, since a compound's results lie apart. "
+            "Give one row a compound, as `hitprior prepare` writes it."
+        )
+    columns.free.append(outcome := columns.roles.pop("outcome"))
+    return {name: name == outcome for name in columns.free}
+
+
+def _check_patterns(
+    layout: Layout, tables: Sequence[Table], structures: Screen | None, assays: Iterable[str]
+) -> None:
+    columns = [name for table in tables for name in table.columns if name != FAULT]
+    known = list(dict.fromkeys([*assays, *columns, *(structures.compounds if structures else [])]))
     for field in ("assays", "exclude", "categories"):
         for pattern in getattr(layout, field):
             if not any(matches(name, [pattern]) for name in known):
                 raise InputError(
-                    f"{tables[0].name}: {quote(pattern)} is not among {quoted(known, 30)}. Check {option(field)}."
+                    f"{tables[0].name}: {quote(pattern)} is not among {quoted(known, 30)}. "
+                    f"Check {option(field)}."
                 )
 
 
@@ -153,20 +167,26 @@ def _finished(
     screen = replace(screen, sources=tuple(found))
     if structures is not None:
         screen = with_structures(screen, structures)
-    if screen.kind == "structures" and "smiles" not in screen.compounds:
-        if screen.compounds.select_dtypes("number").empty:
-            raise InputError(
-                f"{tables[0].name}: no column of structures among {quoted(tables[0].columns)}. "
-                "Name it with --smiles-column."
-            )
+    if (
+        "smiles" not in screen.compounds
+        and not screen.n_results
+        and screen.compounds.select_dtypes("number").empty
+    ):
+        raise InputError(
+            f"{tables[0].name}: no column of structures among {quoted(tables[0].columns)}. "
+            "Name it with --smiles-column, or add a header line if there is none."
+        )
+    compounds = screen.compounds[[*screen.compounds.columns.drop("status"), "status"]]
+    # An SD file's titles often repeat its ids.
+    if "title" in compounds and compounds["title"].astype("str").equals(compounds["compound_id"]):
+        compounds = compounds.drop(columns="title")
     facts = {"Files": listed(source.name for source in found), "Table": _KINDS[screen.kind]}
     facts |= {"Compound ids": "none given, so numbered in order", "Structures": "none", **screen.understood}
     skipped = sum((table.skipped for table in tables), Counter[str]())
     optional = {
-        "Assays": listed(screen.results, 120),
-        "Other columns": other_columns(screen.compounds),
+        "Assays": listed(screen.results, 12 if screen.kind == "long" else 120),
+        "Other columns": other_columns(compounds),
         "Skipped": ", ".join(f"{what}: {count:,}" for what, count in skipped.items()),
     }
-    compounds = screen.compounds[[*screen.compounds.columns.drop("status"), "status"]]
     facts |= {title: text for title, text in optional.items() if text}
     return replace(screen, compounds=compounds, understood=facts, warnings=tuple(screen.warnings))

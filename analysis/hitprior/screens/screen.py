@@ -134,6 +134,8 @@ class Screen(Summarised):
             title += f" in {len(self.results):,} assays"
         if self.kind != "structures":
             title += f": {self.n_results:,} results, {self.n_hits:,} active"
+        if negative := sum(int((results.labels == -1).sum()) for results in self.results.values()):
+            title += f" ({negative:,} of them -1)"
         if other := sum(int((results.labels == OTHER).sum()) for results in self.results.values()):
             title += f", {other:,} neither active nor inactive"
         return Summary(title, self.understood, self.warnings)

@@ -34,7 +34,8 @@ def read_structures(layout: Layout) -> Screen | None:
         columns = find_columns(block, own, outcomes=False)
         if "id" not in columns.roles:
             raise InputError(
-                f"{table.name}: no column of compound ids among {quoted(table.columns)}. Name it with --id-column."
+                f"{table.name}: no column of compound ids among {quoted(columns.free)}. Name it with "
+                "--id-column, or add a header line if there is none."
             )
         parts.append(read_wide(block, columns, own, dict.fromkeys(columns.free, False)))
     screen = stacked(parts)

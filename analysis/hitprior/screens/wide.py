@@ -1,5 +1,7 @@
 """Tables with one row a compound: wide tables, counts, and structures alone."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -14,8 +16,7 @@ from hitprior.screens.wording import quote, quoted
 from hitprior_models import InputError
 
 _NO_ASSAY = " If the column is no assay, say so with --exclude."
-# Unless the first rows hold this share of outcomes, a column is not read any further.
-_GLANCE, _WORTH_READING = 2_000, 0.2
+_GLANCE = 2_000
 
 
 def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str, bool]) -> Screen:
@@ -25,7 +26,7 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
         for name, cells in compound_columns.identities(block, columns).items()
     }
     facts, warnings = compound_columns.understood(columns, block), list[str]()
-    status, results = compound_columns.faults(block), dict[str, Results]()
+    status, results = compound_columns.faults(block, columns), dict[str, Results]()
     kind: Kind
     if "n_active" in columns.roles:
         kind, (active, tested, complete) = "counts", _counts(block, columns, layout)
@@ -33,11 +34,17 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
         status = status.where(complete, "a count is missing")
         facts["Outcomes"] = f"{quote(columns.roles['n_active'])} of {quote(columns.roles['n_tested'])}"
     else:
-        results = {} if columns.needs else _assays(block, columns, layout, decided)
+        results = {} if columns.needs else _assays(block, columns, layout, decided, warnings)
         kind = "wide" if results else "structures"
         facts["Outcomes"] = coding(layout) if results else columns.needs or _no_outcomes(columns)
-        warnings += [f"{columns.file}: {columns.needs}"] if columns.needs else []
-    free = [name for name in columns.free if name not in results]
+        warnings += [f"{columns.file}: no outcomes were read; {columns.needs}"] if columns.needs else []
+    free = [name for name in columns.free if name not in results and not decided.get(name)]
+    if "concentration" in columns.roles and results:
+        stated = numbers.concentrations(block, columns.roles, layout).astype(np.float32)
+        results = {name: replace(found, concentrations=stated[found.rows]) for name, found in results.items()}
+    elif "concentration" in columns.roles:
+        free += [column for role, column in columns.roles.items() if role.startswith("concentration")]
+        del facts["Concentrations"]
     for column, name in compound_columns.own_columns(columns, free).items():
         if compound_columns.is_row_number(block, column):
             continue
@@ -67,41 +74,62 @@ def _counts(block: Block, columns: Columns, layout: Layout) -> tuple[pd.Series, 
     return pd.Series(n_active), pd.Series(n_tested), complete
 
 
-def _assays(block: Block, columns: Columns, layout: Layout, decided: dict[str, bool]) -> dict[str, Results]:
+def _assays(
+    block: Block, columns: Columns, layout: Layout, decided: dict[str, bool], warnings: list[str]
+) -> dict[str, Results]:
     results, doubtful = {}, []
     for name in columns.free:
         if layout.assays:
             decided[name] = matches(name, layout.assays) and not matches(name, layout.exclude)
-        if not decided.get(name, could_be_assay(name, layout)):
+        if name not in decided and (
+            not could_be_assay(name, layout) or _plainly_no_assay(block, name, layout)
+        ):
+            decided[name] = False
+        if not decided.get(name, True):
             continue
-        if name not in decided and len(block) > _GLANCE:
-            glance = read_labels(block.part(0, _GLANCE), name, layout)
-            if glance.share_known < _WORTH_READING and (glance.codes != UNTESTED).sum() > _GLANCE / 2:
-                decided[name] = False
-                continue
         labels = read_labels(block, name, layout)
         if (labels.codes == UNTESTED).all():
             continue
         if name not in decided:
             decided[name] = labels.share_known >= (0.5 if layout.active else 1)
-            doubtful += [labels] if not decided[name] and _nearly_an_assay(labels, layout) else []
+            doubtful += [] if decided[name] else [labels]
         if decided[name]:
             codes = labels.checked(layout, _NO_ASSAY)
             rows = np.flatnonzero(codes != UNTESTED).astype(np.int32)
             results[name] = Results(rows, codes[rows])
+    flawed = [labels for labels in doubtful if _nearly_an_assay(labels, layout)]
     # Alone in a catalogue, a column of mostly 0 and 1 is a property. Among assays it is one with a bad cell.
-    for labels in doubtful:
-        if results or len(doubtful) > 1 or labels.is_numbered_from_one() or labels.has_unknown_words():
+    for labels in flawed:
+        if results or len(flawed) > 1 or labels.is_numbered_from_one() or labels.has_unknown_words():
             labels.checked(layout, _NO_ASSAY)
+    partly = [
+        labels.column
+        for labels in doubtful
+        if labels.share_known >= 0.5 or (layout.active and labels.share_known)
+    ]
+    if partly and results:
+        warnings.append(
+            f"{columns.file}: not taken for assays, though some cells look like outcomes: {quoted(partly)}. "
+            "Settle it with --assays or --exclude."
+        )
     return results
+
+
+def _plainly_no_assay(block: Block, name: str, layout: Layout) -> bool:
+    """Spare the reading of a long column whose first rows are full and hold no outcome."""
+    if len(block) <= _GLANCE:
+        return False
+    glance = read_labels(block.part(0, _GLANCE), name, layout)
+    many_values = len(block.part(0, _GLANCE).distinct(name)[0]) > _GLANCE / 10
+    return many_values and glance.share_known < 0.1 and not _nearly_an_assay(glance, layout)
 
 
 def _nearly_an_assay(labels: Labels, layout: Layout) -> bool:
     if layout.has_threshold:
-        return labels.share_known > 0 or numbers.read(labels.block, labels.column, layout).ambiguous
+        return labels.share_known > 0.2 or numbers.read(labels.block, labels.column, layout).ambiguous
     if labels.share_known >= 0.75 or labels.is_numbered_from_one():
         return True
-    return labels.share_known >= _WORTH_READING and labels.has_unknown_words()
+    return labels.share_known > 0 and labels.has_unknown_words() and labels.has_few_labels()
 
 
 def _no_outcomes(columns: Columns) -> str:

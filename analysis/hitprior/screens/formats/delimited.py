@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -42,12 +43,11 @@ def open_delimited(path: Path, layout: Layout) -> Table:
         head = list(islice(file, 2 * ROWS_SEARCHED))
     if any("\0" in line for line in head[:1]):
         raise undecodable(path, layout.encoding)
-    try:
-        dialects = [found for separator in _SEPARATORS if (found := _dialect(head, separator, layout))]
-    except csv.Error as error:
-        raise InputError(f"{path.name}: {error}. Look for a quotation mark that is never closed.") from error
-    if len(dialects) < len(_SEPARATORS):
+    if not any(line.strip("".join(_SEPARATORS) + '" \n') for line in head[:ROWS_SEARCHED]):
         raise InputError(f"{path.name}: the file is empty. Export the table again.")
+    dialects = [found for separator in _SEPARATORS if (found := _dialect(head, separator, layout))]
+    if not dialects:
+        raise InputError(f"{path.name}: no rows can be told apart. Look for a quotation mark left open.")
     dialect = max(dialects, key=lambda dialect: dialect.merit)
     columns = column_names(path.name, [re.sub(_GUARD, r"\1", name) for name in dialect.header])
     table = Table(path.name, columns, lambda: _Reader(path, layout.encoding, dialect, table).pieces())
@@ -60,8 +60,16 @@ def open_delimited(path: Path, layout: Layout) -> Table:
 
 
 def _dialect(head: list[str], separator: str, layout: Layout) -> _Dialect | None:
-    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
-    records = [(row, reader.line_num) for row in reader]
+    # The csv module has a limit on a cell's length, which one outsize SMILES must not trip.
+    shortened = (
+        re.sub(r'([^,;|\t"\n]{1000})[^,;|\t"\n]+', r"\1", line) if len(line) > 100_000 else line
+        for line in head
+    )
+    reader = csv.reader(shortened, delimiter=separator, skipinitialspace=True)
+    records = []
+    with suppress(csv.Error):
+        for row in reader:
+            records.append((row, reader.line_num))
     rows = [row for row, _ in records]
     if not any(cell.strip() for row in rows[:ROWS_SEARCHED] for cell in row):
         return None
@@ -114,7 +122,7 @@ class _Reader:
 
     def _on_ragged_row(self, row: arrow_csv.InvalidRow) -> str:
         text = row.text.strip(f" \t\xa0\x1a{self.dialect.separator}")
-        if text and not (text.startswith("#") and row.actual_columns == 1):
+        if text and not text.startswith("#" if row.actual_columns == 1 else "# "):
             self.ragged = row
             return "error"
         self.table.skipped["comment lines" if text else "blank rows"] += 1
@@ -131,28 +139,27 @@ class _Reader:
         for cells in batch.columns:
             if _holds(cells, b"\n"):
                 in_cell = pc.count_substring(cells, "\n").to_numpy()
+                # A stray quotation mark catches whole rows, with all their separators, in one cell.
+                row = f"\n([^\n]*{re.escape(self.dialect.separator)}){{{min(batch.num_columns - 1, 500)}}}"
+                caught = pc.match_substring_regex(cells, row).to_numpy(zero_copy_only=False)
                 separators = pc.count_substring(cells, self.dialect.separator).to_numpy()
-                swallowed |= (in_cell > 0) & (separators >= in_cell * (batch.num_columns - 1))
-                ends_open = pc.ends_with(cells, "\n").to_numpy(zero_copy_only=False)
-                swallowed |= (
-                    ends_open & (separators >= (in_cell - 1) * (batch.num_columns - 1)) & (in_cell > 1)
-                )
+                swallowed |= caught & (separators >= (in_cell - 1) * (batch.num_columns - 1) / 2)
                 breaks += in_cell
         lines += self.line_breaks_in_cells + np.cumsum(breaks) - breaks
         self.line_breaks_in_cells += int(breaks.sum())
         if swallowed.any():
             raise InputError(
-                f"{self.path.name}, line {lines[swallowed.argmax()]}: a quotation mark opens a cell that runs "
-                "over the next rows. Close it or take it out."
+                f"{self.path.name}, line {lines[swallowed.argmax()]}: a quotation mark opens a cell that "
+                "runs over the next rows. Close it or take it out."
             )
         return lines
 
     def _explained(self, error: Exception) -> InputError:
         if row := self.ragged:
+            place = f"{self.path.name}, line {row.number + self.line_breaks_in_cells}"
             return InputError(
-                f"{self.path.name}, line {row.number + self.line_breaks_in_cells}: {row.actual_columns:,} cells, "
-                f"but the header has {row.expected_columns:,}. Mend or delete the row; a cell that holds the "
-                "separator needs quotation marks on both sides."
+                f"{place}: {row.actual_columns:,} cells, but the header has {row.expected_columns:,}. Mend "
+                "or delete the row; a cell that holds the separator needs quotation marks on both sides."
             )
         if "invalid UTF8" in str(error):
             return undecodable(self.path, self.encoding)

@@ -16,7 +16,7 @@ def open_excel(path: Path, layout: Layout) -> Table:
     """Open the sheet that is named, or else the only one that holds a table of compounds."""
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            sheets = {name: _rows(workbook, name) for name in _sheet_names(workbook, path, layout)}
+            sheets = {name: _rows(workbook, name, path) for name in _sheet_names(workbook, path, layout)}
     except (CalamineError, OSError) as error:
         raise unreadable(path, error) from error
     headers = {
@@ -51,9 +51,14 @@ def _sheet_names(workbook: CalamineWorkbook, path: Path, layout: Layout) -> list
     raise InputError(f"{path.name}: no sheet {quote(layout.sheet)} among {names}. Name one with --sheet.")
 
 
-def _rows(workbook: CalamineWorkbook, name: str) -> list[list[str]]:
-    rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-    return [list(map(_text, row)) for row in rows]
+def _rows(workbook: CalamineWorkbook, name: str, path: Path) -> list[list[str]]:
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+    rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    # A cell merged down a column, such as one id beside its several results, speaks for each of its rows.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1] if left == right else []:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _text(cell: object) -> str:

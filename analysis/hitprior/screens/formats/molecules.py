@@ -27,16 +27,17 @@ def open_sdf(path: Path, layout: Layout) -> Table:
     found = {name: None for _, fields in _records(path, layout) for name in fields}
     if next(_records(path, layout), None) is None:
         raise InputError(f"{path.name}: the file is empty. Export the structures again.")
-    own = ["smiles", "title"]
-    names = [f"{name} (field)" if key(name) in own else name for name in found]
-    columns = column_names(path.name, [*own, *names, FAULT])
+    spelling = next((name for name in found if key(name) == "smiles"), "")
+    found.pop(spelling, None)
+    names = [f"{name} (field)" if name.strip() in ("smiles", "title") else name for name in found]
+    columns = column_names(path.name, ["smiles", "title", *names, FAULT])
 
     def pieces() -> Iterator[Piece]:
         for records in batched(enumerate(_records(path, layout), 1), _RECORDS):
             rows = []
             with rdBase.BlockLogs():
                 for _, (molblock, fields) in records:
-                    smiles, fault = _smiles(molblock)
+                    smiles, fault = _smiles(molblock, fields.get(spelling))
                     rows.append([smiles, molblock.partition("\n")[0], *map(fields.get, found), fault])
             yield text_piece(columns, rows, [number for number, _ in records])
 
@@ -57,8 +58,8 @@ def _records(path: Path, layout: Layout) -> Iterator[tuple[str, dict[str, str]]]
         # A lone molfile has no closing line either, but after data fields its absence means a cut.
         if number > 1 or not _END.search(rest + "\n"):
             raise InputError(
-                f"{path.name}, record {number}: the file ends without $$$$, so it is truncated or is no SD file. "
-                "Copy it again, or add that line if the record is whole."
+                f"{path.name}, record {number}: the file ends without $$$$, so it is truncated or is no "
+                "SD file. Copy it again, or add that line if the record is whole."
             )
         yield _split(rest + "\n")
 
@@ -69,11 +70,14 @@ def _split(record: str) -> tuple[str, dict[str, str]]:
     return record[: end.end()] if end else record, {name: value.strip() for name, value in fields}
 
 
-def _smiles(molblock: str) -> tuple[str | None, str | None]:
+def _smiles(molblock: str, stated: str | None) -> tuple[str | None, str | None]:
+    """Return a record's SMILES or its fault. A SMILES field serves unless the drawing says otherwise."""
     molecule = Chem.MolFromMolBlock(molblock)
     if molecule is None:
-        return None, "RDKit cannot read the record's structure"
-    return Chem.MolToSmiles(molecule), None
+        return stated, None if stated else "RDKit cannot read the record's structure"
+    drawn = Chem.MolToSmiles(molecule)
+    other = Chem.MolFromSmiles(stated) if stated and stated != drawn and len(stated) < 10_000 else None
+    return stated if not drawn or (other is not None and Chem.MolToSmiles(other) == drawn) else drawn, None
 
 
 def open_smi(path: Path, layout: Layout) -> Table:

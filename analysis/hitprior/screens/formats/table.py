@@ -1,5 +1,6 @@
 """What every format gives: named columns, in blocks of rows that know their lines."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,8 @@ UNNAMED = "unnamed column "
 # A format's own column, for the reason why a record's structure could not be read.
 FAULT = "\0fault"
 MOST_COLUMNS = 50_000
+
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
 
 type Piece = tuple[pa.Table, IntArray]
 
@@ -65,6 +68,8 @@ class Table:
             for name in self.columns[:3]:
                 header &= _marks(pc.equal(block.text(name), name)) if header.any() else False
             block = self._without(block, header, "repeats of the header")
+            if len(block) and _TOTAL.fullmatch(block.cells[first][-1].as_py() or ""):
+                block = self._without(block, block.lines == block.lines[-1], "rows of totals")
         return block
 
     def _without(self, block: "Block", unwanted: BoolArray, what: str) -> "Block":

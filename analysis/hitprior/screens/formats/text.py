@@ -32,14 +32,14 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
 def undecodable(path: Path, encoding: str) -> InputError:
     """Return the error for bytes that are no text in this encoding."""
     return InputError(
-        f"{path.name}: the text is not {encoding}. Name its encoding with --encoding: Excel writes cp1252 for "
-        '"CSV" and utf-16 for "Unicode Text". Or save it as "CSV UTF-8".'
+        f"{path.name}: the text is not {encoding}. Name its encoding with --encoding: Excel writes "
+        'cp1252 for "CSV" and utf-16 for "Unicode Text". Or save it as "CSV UTF-8".'
     )
 
 
 def unreadable(path: Path, error: Exception) -> InputError:
     """Return the error for a file that is damaged, or not of the format that its name says."""
     return InputError(
-        f"{path.name}: cannot be read ({str(error).strip().rstrip('.')}). If it is truncated or damaged, copy it "
-        "again; if it is of another format, give it that format's ending."
+        f"{path.name}: cannot be read ({str(error).strip().rstrip('.')}). If it is truncated or damaged, "
+        "copy it again; if it is of another format, give it that format's ending."
     )

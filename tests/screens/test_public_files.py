@@ -1,0 +1,72 @@
+"""The expected counts are those published with the files."""
+
+import pandas as pd
+import pytest
+
+import hitprior as hp
+from hitprior.screens import settle
+
+
+@pytest.mark.parametrize(
+    ("name", "compounds", "assays", "results", "hits"),
+    [
+        ("screens/pubchem25_matrix.csv.gz", 1_011_220, 25, 7_773_674, 63_306),
+        ("screens/pubchem25_sample50k.csv.gz", 50_000, 25, 1_011_512, 8_337),
+        ("user_files/ahr_AID_743122_datatable.csv", 8_099 + 149, 1, 10_486, 1_063),
+        ("user_files/AID_588507_datatable_all.csv", 2, 1, 2, 0),
+        ("user_files/chembl_drugs.csv", 1_935, 0, 0, 0),
+        ("user_files/Enamine_DNA_Libary_5530cmpds_20200831_SMALL.sdf", 881, 0, 0, 0),
+    ],
+)
+def test_a_public_file_has_its_published_counts(data_dir, name, compounds, assays, results, hits):
+    screen = hp.read_screen(data_dir / name)
+    assert (len(screen.compounds), len(screen.assays)) == (compounds, assays)
+    assert (screen.n_results, screen.n_hits) == (results, hits)
+
+
+def test_both_copies_of_clemons_agree(data_dir):
+    upstream, copy = (
+        settle(hp.read_screen(data_dir / "screens" / name))
+        for name in ("CpdsVsProteinTable.txt", "clemons_15252x100.csv.gz")
+    )
+    assert len(copy.compounds) == 15_252
+    assert copy.compounds.n_tested.eq(100).all()
+    assert copy.compounds.query("set == 'CC'").n_active.gt(0).sum() == 1_415
+    pd.testing.assert_frame_equal(upstream.compounds, copy.compounds[upstream.compounds.columns])
+
+
+def test_toxcast_has_the_counts_that_pandas_gives(data_dir):
+    path = data_dir / "screens" / "toxcast_data.csv.gz"
+    matrix = pd.read_csv(path, index_col="smiles")
+    table = settle(hp.read_screen(path)).compounds
+    assert matrix.shape == (8_615, 617)
+    assert table.n_active.tolist() == matrix.sum(axis=1).tolist()
+    assert table.n_tested.tolist() == matrix.count(axis=1).tolist()
+
+
+def test_an_old_pubchem_table_asks_for_structures(data_dir):
+    screen = hp.read_screen(data_dir / "user_files" / "AID_743200_datatable_all.csv")
+    assert (screen.assays, screen.n_hits, screen.n_results) == (["AID743200"], 949, 949 + 516)
+    with pytest.raises(hp.InputError, match="--structures"):
+        hp.prepare(screen)
+
+
+def test_a_chembl_export_asks_for_a_column_and_a_threshold(data_dir):
+    path = data_dir / "user_files" / "chembl_1A2_test_data.csv"
+    screen = hp.read_screen(path)
+    assert (len(screen.compounds), screen.compounds.smiles.isna().sum()) == (999, 8)
+    with pytest.raises(hp.InputError, match=r"--outcome-column.*pChEMBL Value.*--active-above"):
+        hp.prepare(screen)
+    with pytest.raises(hp.InputError, match="several units"):
+        hp.read_screen(path, hp.Layout(outcome_column="Standard Value", active_below=1000))
+    screen = hp.read_screen(path, hp.Layout(outcome_column="pChEMBL Value", active_above=5))
+    assert screen.n_results == 999
+    assert screen.n_hits == pd.read_csv(path, sep=";")["pChEMBL Value"].ge(5).sum()
+
+
+def test_the_follow_up_table_asks_which_assay_is_meant(data_dir):
+    path = data_dir / "screens" / "pubchem25_confirmatory.csv.gz"
+    with pytest.raises(hp.InputError, match="--assay-column"):
+        hp.read_screen(path)
+    screen = hp.read_screen(path, hp.Layout(assay_column="primary_aid", outcome_column="confirmatory"))
+    assert (screen.n_results, len(screen.assays)) == (37_906, 25)

@@ -34,7 +34,17 @@ def test_a_signed_screen_gets_every_section_and_names_stay_text(run, tmp_path):
     outcomes[100:, 0] = np.nan
     table = pd.DataFrame(outcomes).add_prefix("assay").assign(smiles=SMILES * 10)
     table.assign(origin=[MARKUP] * 100 + [FORMULA] * 100).to_csv("screen.csv", index=False)
-    status, printed = run("screen.csv", "--set-column", "origin", "--shape-sample", "4", "--along", "psa")
+    status, printed = run(
+        "screen.csv",
+        "--set-column",
+        "origin",
+        "--shape-sample",
+        "4",
+        "--along",
+        "psa",
+        "--collection",
+        MARKUP,
+    )
     assert (status, printed.err) == (0, "")
     assert "different assays" in printed.out
     summary, page = written(tmp_path)
@@ -43,6 +53,7 @@ def test_a_signed_screen_gets_every_section_and_names_stay_text(run, tmp_path):
     assert len(summary["entropy_on_shared_assays"]) == 2
     assert len(summary["hit_rates"]) == 4
     assert list(summary["inputs"]) == ["screen.csv"]
+    assert any(finding.startswith(f'Added to "{MARKUP}", 50 compounds') for finding in summary["findings"])
     assert MARKUP not in page
     assert "random sample of up to 4 a set" in page
     assert f"'{FORMULA}" in (tmp_path / "out" / "tables" / "entropy_binary.csv").read_text(encoding="utf-8")

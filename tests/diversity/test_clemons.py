@@ -64,7 +64,7 @@ def test_promiscuous_binders_lie_centrally(sets, components):
     assert round(space.explained.head(3).sum(), 2) == 0.93
     test = space.centrality.query("first == 'specific' & second == 'promiscuous'").iloc[0]
     assert test.p_value < 0.0099
-    assert test.median_second < test.median_first
+    assert test.smaller == "promiscuous"
 
 
 def test_carbon_oxygen_and_nitrogen_dominate_the_atom_counts(sets):

@@ -72,6 +72,11 @@ def test_sets_in_different_assays_are_warned_of_and_compared_on_the_shared_ones(
     assert "share none" in apart.warnings[0]
 
 
+def test_entropy_at_its_ceiling_is_warned_of():
+    assert "100% of the active" in compare_performance(compound_sets(screen(a=np.eye(6)))).warnings[0]
+    assert not compare_performance(compound_sets(screen(a=np.tile(np.eye(6), (2, 1))))).warnings
+
+
 def test_the_order_of_rows_changes_no_result():
     table = screen(a=random_hits(80, 4), b=random_hits(60, 5)).assign(price=np.arange(140) % 4 + 0.5)
     first, second = compound_sets(table), compound_sets(table.sample(frac=1, random_state=0))

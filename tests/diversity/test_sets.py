@@ -147,6 +147,7 @@ def test_a_trend_that_comes_from_the_sets_shows_overall_and_not_within_them(tmp_
     tests = shapes.tests.query("between == 'specificity' & distance == 'sphere'")
     assert tests["first"].tolist() == ["specific"] * 3
     assert tests.ks.tolist() == pytest.approx([0.75, 0, 0])
+    assert tests.smaller.iloc[0] == "specific"
     assert tests.within.tolist() == [np.nan, "flat", "round"]
     assert shapes.correlations.set_index("descriptor").sphere["fsp3"] == pytest.approx(-1)
     assert shapes.table.n_shapes.tolist() == [40] * 4

@@ -65,8 +65,9 @@ def labelled(settled: Settled, column: str) -> Settled:
     compounds = settled.compounds
     found = [name for name in compounds if name.casefold() == column.casefold()]
     if not found:
+        own = compounds.columns.drop(["n_active", "n_tested", "status"])
         raise InputError(
-            f"There is no column {quote(column)} among {quoted(compounds.columns.drop('status'), 30)}. "
+            f"There is no column {quote(column)} among {quoted(own, 30)}. "
             "Name the column of sets with --set-column, or use --split-by or --set-per-file."
         )
     labels = compounds[column if column in found else found[0]]

@@ -11,6 +11,9 @@ from hitprior.diversity.sets import CompoundSets, known_names
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 
+# With many assays and few compounds nearly every profile is new, whatever the set.
+_SATURATED = 0.8
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Performance(Summarised):
@@ -78,7 +81,8 @@ def compare_performance(
         The compounds in a subset; by default half of the smallest set. A set with fewer gets NaN. Hits
         alone are always compared at half of the fewest hits in any set.
     collection
-        The sets that you own. By default each set is added to all the others.
+        The sets that you own. By default each set is added to all the others, which shows what retiring it
+        would lose; to rank candidates against each other, name one collection for them all.
     prob
         The share of subsets inside an interval.
     seed
@@ -104,7 +108,11 @@ def compare_performance(
         rarefier = Rarefier(profiles, counts, prob, seed)
         totals = _totals(rarefier).astype({"set": sets.compounds["set"].dtype})
         return Performance(
-            totals, rarefier.at_equal_size(size), rarefier.curves(), rarefier.added(owned, size)
+            totals,
+            rarefier.at_equal_size(size),
+            rarefier.curves(),
+            rarefier.added(owned, size),
+            warnings=_saturation(rarefier),
         )
 
     largest = sets.table.n_tested.max()
@@ -117,7 +125,17 @@ def compare_performance(
     if not sets.assay_warnings:
         return whole
     on_shared = compare(sets.with_assays(shared)) if shared else None
-    return replace(whole, shared=on_shared, warnings=sets.assay_warnings)
+    return replace(whole, shared=on_shared, warnings=(*sets.assay_warnings, *whole.warnings))
+
+
+def _saturation(rarefier: Rarefier) -> tuple[str, ...]:
+    hits = np.sum(list(rarefier.counts.values()), axis=0)[rarefier.profiles.hits > 0]
+    if not hits.any() or (alone := np.count_nonzero(hits == 1) / hits.sum()) < _SATURATED:
+        return ()
+    return (
+        f"{alone:.0%} of the active compounds have a profile of their own, so entropy is near its ceiling "
+        "and mostly counts the active compounds.",
+    )
 
 
 def _totals(rarefier: Rarefier) -> pd.DataFrame:

@@ -31,7 +31,8 @@ class Shapes(Summarised):
         and their median distances.
     tests
         Kolmogorov-Smirnov tests of each distance ``between`` sets, and between specificity groups, both
-        overall and ``within`` each set. ``q_value`` is Benjamini and Hochberg's, over the whole table.
+        overall and ``within`` each set. ``q_value`` is Benjamini and Hochberg's, over the whole table,
+        and ``smaller`` names the group that is nearer to the shape.
     correlations
         Spearman's correlation of each 2-D descriptor with the PMI values, in the sets' samples.
     warnings

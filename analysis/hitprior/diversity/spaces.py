@@ -33,6 +33,7 @@ class ChemicalSpace(Summarised):
         Hotelling's squared distance from the centre.
     centrality
         For each pair of specificity groups, their median ``t2`` and a Kolmogorov-Smirnov test of it.
+        ``smaller`` names the more central group.
 
     Examples
     --------

@@ -1,15 +1,14 @@
 """Names, colours and marks that the figures of compound sets share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
-from hitprior.plot.style import COLOURS, INK, RED, SKY, literal, name
+from hitprior.plot.style import COLOURS, INK, RED, SKY, literal, name, ramp
 
 MEASURES = {
     "entropy": "All compounds",
@@ -67,8 +66,7 @@ def colours(groups: pd.Series) -> dict[str, Any]:
     if groups.name == "specificity":
         return dict(_SPECIFICITY)
     names = groups.astype("category").cat.categories
-    many = len(names) > len(COLOURS)
-    palette: Iterable[Any] = colormaps["turbo"](np.linspace(0.05, 0.95, len(names))) if many else COLOURS
+    palette = ramp(len(names)) if len(names) > len(COLOURS) else COLOURS
     return dict(zip(names, palette, strict=False))
 
 

@@ -37,13 +37,13 @@ def performance_sections(
         _totals("entropy", whole, f"on {kind} profiles over all assays"),
         *(_totals(f"entropy_{name}", other, "with both directions counted as one") for name, other in others),
     ]
-    if whole.warnings:
+    if sets.assay_warnings:
         coverage = sets.coverage.set_axis([f"share of {name}" for name in sets.coverage], axis=1)
         shares = dict.fromkeys(coverage, ".0%")
         coverage["shared"] = coverage.index.isin(sets.shared_assays)
         caption = "The share of each set's tested compounds that met each assay."
         blocks += [
-            Note(whole.warnings[0]),
+            Note(sets.assay_warnings[0]),
             Table("coverage", coverage.reset_index(), caption, formats=shares, folded=True),
         ]
         if whole.shared is None:
@@ -81,15 +81,17 @@ def performance_sections(
     if len(fair.added):
         owned = " and ".join(map(quote, collection)) or "the other sets"
         blocks += [Heading("What each set adds"), _added(fair.added, owned)]
-        findings += [
-            f"Added to {owned}, {best.size:,} compounds of {quote(best.set)} change the weighted "
-            f"entropy{basis} by {best.bits:+z.2f} bits ({best.lower:+z.2f} to {best.upper:+z.2f}), and no "
-            "other candidate does better."
-            for best in fair.added.query("measure == 'weighted_entropy' & bits > 0")
-            .nlargest(1, "bits")
-            .itertuples()
-        ]
-    return [Section("Performance diversity", blocks, findings)]
+        if collection:
+            findings.append(_best_candidate(fair.added, owned, basis))
+        else:
+            blocks.append(
+                Paragraph(
+                    "Each set joins a different collection here, so the table shows what retiring it would "
+                    "lose. To rank candidates against each other, name the sets that you own with "
+                    "--collection."
+                )
+            )
+    return [Section("Performance diversity", blocks, findings, fair.warnings)]
 
 
 def trend_section(sets: CompoundSets, along: Sequence[str], window: int | None, seed: int) -> Section:
@@ -213,3 +215,15 @@ def _equal_size_findings(equal_size: pd.DataFrame, basis: str) -> list[str]:
         f"At {first['size']:,} compounds each, {quote(first['set'])} has the most profile entropy{basis}, "
         f"{first.bits:.2f} bits, {lead} {quote(second['set'])} ({second.bits:.2f})."
     ]
+
+
+def _best_candidate(added: pd.DataFrame, owned: str, basis: str) -> str:
+    weighted = added.query("measure == 'weighted_entropy'")
+    best = weighted.sort_values("bits", ascending=False).iloc[0]
+    if not best.bits > 0:
+        return f"At {best['size']:,} compounds, no candidate raises the weighted entropy of {owned}{basis}."
+    rank = ", the most of any candidate" if len(weighted) > 1 else ""
+    return (
+        f"Added to {owned}, {best['size']:,} compounds of {quote(best['set'])} raise the weighted "
+        f"entropy{basis} by {best.bits:.2f} bits ({best.lower:z.2f} to {best.upper:z.2f}){rank}."
+    )

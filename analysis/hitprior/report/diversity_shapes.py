@@ -153,7 +153,7 @@ def _set_finding(medians: pd.DataFrame, tests: pd.DataFrame, scope: str) -> str:
         its = tests[
             (tests.distance == distance) & ((tests["first"] == nearest) | (tests["second"] == nearest))
         ]
-        if len(its) == len(medians) - 1 and (its.q_value < SIGNIFICANT).all():
+        if len(its) == len(medians) - 1 and ((its.q_value < SIGNIFICANT) & (its.smaller == nearest)).all():
             claims.append(f"the {likeness} is {quote(nearest)}")
     if not claims:
         return f"No set stands out as the flattest, most rod-like or most sphere-like, {scope}."
@@ -167,14 +167,11 @@ def _specificity_findings(tests: pd.DataFrame) -> list[str]:
     overall, within = tests[tests.within.isna()], tests.dropna(subset="within")
     if overall.empty or (test := overall.iloc[0]).q_value >= SIGNIFICANT:
         return []
-    direction = np.sign(test.median_second - test.median_first)
-    holds = (within.q_value < SIGNIFICANT) & (
-        np.sign(within.median_second - within.median_first) == direction
-    )
+    holds = (within.q_value < SIGNIFICANT) & (within.smaller == test.smaller)
     where = (
         f"It also shows within {', '.join(map(quote, within.within[holds]))}."
         if holds.any()
         else "It shows within no set, so it may come from the sets."
     )
-    more = "more" if direction > 0 else "less"
+    more = "more" if test.smaller == "specific" else "less"
     return [f"Specific hits are {more} sphere-like than promiscuous ones (q = {test.q_value:.2g}). {where}"]

@@ -15,10 +15,9 @@ TEST_COLUMNS = {
     "second": "Second",
     "n_first": "n, first",
     "n_second": "n, second",
-    "median_first": "Median, first",
-    "median_second": "Median, second",
     "ks": "KS distance",
     "p_value": "p",
+    "smaller": "Nearer",
 }
 SIGNIFICANT = 0.05
 
@@ -98,6 +97,15 @@ def properties_section(sets: CompoundSets, properties: Properties) -> Section:
             "p_value": "p",
         }
         caption = "The distance between each pair of sets in each property: 0 is identical, 1 has no overlap."
+        widest = pairs.loc[pairs.ks.idxmax()]
+        medians = table[table["property"] == widest["property"]].set_index("set")["median"]
+        ends = " against ".join(
+            f"{medians[name]:,.1f} in {quote(name)}" for name in widest[["first", "second"]]
+        )
+        if widest.ks:
+            findings.insert(
+                0, f"The widest gap is in {property_label(widest['property'])}: a median of {ends}."
+            )
         pairs = pairs.assign(property=pairs["property"].map(property_label))
         blocks.append(Table("property_pairs", pairs, caption, columns, sortable=True, folded=True))
     if properties.most_alike and len(sets.names) > 2:
@@ -149,7 +157,7 @@ def spaces_section(sets: CompoundSets) -> Section:
     if tests and len(centrality := pd.concat(tests, names=["space"]).reset_index("space")):
         caption = (
             "Hotelling's T² on the first two components, compared between groups of hits by a two-sided "
-            "Kolmogorov-Smirnov test. The group with the lower median lies more centrally."
+            "Kolmogorov-Smirnov test. The nearer group leads where their curves are furthest apart."
         )
         blocks += [
             Heading("Where the hits lie"),
@@ -167,7 +175,7 @@ def _centrality(test: pd.Series) -> str:
             "No difference shows in how centrally promiscuous and specific hits lie in the property space "
             f"{evidence}."
         )
-    where = "nearer to" if test.median_second < test.median_first else "further from"
+    where = "nearer to" if test.smaller == "promiscuous" else "further from"
     return f"Promiscuous hits lie {where} the centre of the property space than specific ones {evidence}."
 
 

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hitprior as hp
+from hitprior.chemistry.ionisation import ACIDS, BASES
 from hitprior.screens import settle
 
 # logP, heavy atoms and ionisation class, on both sides of each limit.
@@ -189,3 +190,8 @@ def test_taken_rows_keep_their_outcomes(wide):
 def test_a_protocol_that_cannot_be_meant_is_refused(fields):
     with pytest.raises(hp.InputError, match=next(iter(fields))):
         hp.Protocol(**fields)
+
+
+def test_the_manual_gives_the_smarts_in_use(pytestconfig):
+    page = (pytestconfig.rootpath / "docs" / "cleaning.md").read_text(encoding="utf-8")
+    assert [smarts for smarts in [*ACIDS.values(), *BASES.values()] if f"`{smarts}`" not in page] == []

@@ -65,6 +65,7 @@ SAVED = {
     "quoted cells": lambda table: table.to_csv(index=False, quoting=1),
     "trailing separators": lambda table: table.to_csv(index=False).replace("\n", ",\n"),
     "upper-case header": lambda table: table.to_csv(index=False).replace("compound_id,smiles", "ID,SMILES"),
+    "accents as macOS stores them": lambda table: table.to_csv(index=False).replace("é", "e\u0301"),
     "pandas index": lambda table: table.to_csv(),
     "NA for untested": lambda table: table.to_csv(index=False, na_rep="NA"),
     "totals": lambda table: table.to_csv(index=False) + "Total,,,,2,2,0\n",
@@ -159,15 +160,15 @@ BAD = {
     "\n \n": "the file is empty",
     HEADER: "a header but no rows",
     HEADER.strip(): "a header but no rows",
-    HEADER + "a,CCO,1,2\nb,CCN,1\nc,CCC,1,2\n": "line 3: 3 cells, but the header has 4",
-    HEADER + "a,CCO,1,2\nb,CCN,1,2,3\nc,CCC,1,2\n": "line 3: 5 cells",
+    HEADER + "a,CCO,1,2\nb,CCN,1\nc,CCC,1,2\n": "line 3: the header has 4 cells, but this row has 3",
+    HEADER + "a,CCO,1,2\nb,CCN,1,2,3\nc,CCC,1,2\n": "line 3: .* this row has 5",
     "Title\n" + HEADER + "a,CCO,1,2\n\n \nb,CCN,31,30\n": "line 6: n_active is 31 but n_tested is 30",
     HEADER + '"two\nlines",CCO,1,2\nb,CCN,-1,30\n': "line 4: n_active is -1",
     HEADER + "a,CCO,0.4,2\n": "line 2: n_active is 0.4",
     HEADER + "a,CCO,1,many\n": 'line 2: n_tested is "many"',
     HEADER + "a,CCO,1,inf\n": 'line 2: n_tested is "inf"',
     HEADER + "a,CCO,1,1.000\n": "line 2: .*--decimal",
-    HEADER + 'a,CCO,1,"1,200"\n': "line 2: .*--decimal",
+    HEADER + 'a,CCO,1,"1,000"\n': "line 2: .*--decimal",
     'smiles,A,note\nCCO,1,"5 inch\nCCN,0,x\nCCC,0,y\n': "line 2: a quotation mark",
     'smiles\nCCO\n"CCN\nCCC\n': "line 3: a quotation mark",
     "smiles,A,A\nCCO,1,0\n": 'more than one column is named "A"',
@@ -198,7 +199,7 @@ def test_a_late_fault_is_found_at_its_line(write):
     text = "id,A\n" + "".join(f"compound-{row},0\n" for row in range(300_000))
     with pytest.raises(hp.InputError, match=r'line 300002: "0\.4" in column "A"'):
         hp.read_screen(write(text + "last,0.4\n"), hp.Layout(assays="A"))
-    with pytest.raises(hp.InputError, match="line 300002: 3 cells"):
+    with pytest.raises(hp.InputError, match="line 300002: the header has 2 cells"):
         hp.read_screen(write(text + "last,0,0\n"))
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import hitprior as hp
 from hitprior.screens import settle
@@ -70,3 +71,16 @@ def test_the_follow_up_table_asks_which_assay_is_meant(data_dir):
         hp.read_screen(path)
     screen = hp.read_screen(path, hp.Layout(assay_column="primary_aid", outcome_column="confirmatory"))
     assert (screen.n_results, len(screen.assays)) == (37_906, 25)
+
+
+def test_the_offset_brings_toxcasts_fitted_hits_to_those_observed(data_dir):
+    screen = hp.read_screen(data_dir / "screens" / "toxcast_data.csv.gz")
+    table = hp.prepare(screen, hp.Protocol(min_tested=15)).compounds
+
+    def observed_over_fitted(offset):
+        shapes = hp.fit(table, ["logp", "fsp3", "heavy_atoms"], degree=2, offset=offset).log_shapes(table)
+        rates = expit(shapes.log_a + offset * table.assay_offset - shapes.log_b)
+        return table.n_active.sum() / (table.n_tested * rates).sum()
+
+    assert observed_over_fitted(False) > 1.2
+    assert observed_over_fitted(True) == pytest.approx(1, abs=0.03)

@@ -96,6 +96,13 @@ def test_thousands_are_read_once_the_decimal_mark_is_named(write):
     assert (table.n_tested[0], table.logD[0]) == (1200, 1234.5)
 
 
+def test_the_comma_of_a_count_sets_off_thousands(write):
+    assert counts(write('id,n_active,n_tested\na,3,"1,311"\nb,0,"2,000"\n')) == {
+        "a": (3, 1311),
+        "b": (0, 2000),
+    }
+
+
 def test_a_comma_that_could_be_either_mark_is_not_guessed(write):
     with pytest.raises(hp.InputError, match=r'line 2: logp is "1,234".*--decimal'):
         hp.read_screen(write("id\tA\tlogp\na\t1\t1,234\n"))
@@ -207,3 +214,40 @@ def test_a_dataframe_is_left_as_it_was_and_its_named_index_gives_the_ids(wide):
 def test_a_layout_that_cannot_be_meant_is_refused(fields):
     with pytest.raises(hp.InputError):
         hp.Layout(**fields)
+
+
+@pytest.mark.parametrize(
+    ("text", "assays"),
+    [
+        ("smiles,Activity (A),Activity (B)\nCCO,1,0\n", ["Activity (A)", "Activity (B)"]),
+        ("smiles,activity,PKA,Hits\nCCO,1,0,1\n", ["PKA", "activity"]),
+        ("Nr,Struktur,A,note\na,CCO,1,x\nb,CCN,0,compound\nc,CCC,0,y\n", ["A"]),
+        (",,Kinases,Kinases\nid,smiles,A,B\na,CCO,1,0\n", ["A", "B"]),
+    ],
+)
+def test_a_familiar_word_in_the_wrong_place_misleads_nothing(write, text, assays):
+    assert hp.read_screen(write(text)).assays == assays
+
+
+@pytest.mark.parametrize(
+    ("table", "warning"),
+    [
+        (long([1] * 10), "No result is inactive"),
+        (long([0] * 10), "No result is active"),
+        (long([1, 0, -1] * 4), "If -1 means untested"),
+        (long([1, 0]).assign(assay=["Kinase", "kinase"]), "differ only in case"),
+        (long([1, 0]).assign(id=[1, 2]), "No compound has two results"),
+        (pd.DataFrame({"id": ["a", "b"], "JUN": [1, 0], "SET": [0, 1]}), '"SET": only 0 and 1'),
+    ],
+)
+def test_a_doubtful_reading_is_warned_of_first(table, warning):
+    assert warning in str(hp.read_screen(table)).splitlines()[0]
+
+
+def test_a_column_named_must_be_in_the_screen_or_its_structures(write):
+    screen, structures = write("id,A\na,1\n"), write("id,smiles,ClogP\na,CCO,1.5\n", "structures.csv")
+    assert (
+        hp.read_screen(screen, hp.Layout(structures=structures, logp_column="clogp")).compounds.logp[0] == 1.5
+    )
+    with pytest.raises(hp.InputError, match="--logp-column"):
+        hp.read_screen(screen, hp.Layout(structures=structures, logp_column="xlogp"))

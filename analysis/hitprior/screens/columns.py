@@ -17,6 +17,7 @@ from hitprior_models import InputError
 # These may name a column of the screen, of its file of structures, or of both.
 SHARED_WITH_STRUCTURES = ("id_column", "smiles_column", "logp_column", "ionisation_column")
 _NAMEABLE = [role for role in USUAL if hasattr(Layout, f"{role}_column")]
+_NEVER_ASSAYS = (*USUAL["id"], *USUAL["n_active"], *USUAL["n_tested"], *names.COMPOUND_NAMES)
 _LONG_ROLES = ("assay", "outcome", "concentration")
 
 
@@ -90,7 +91,14 @@ def _named(columns: Columns, wanted: str, role: str, layout: Layout) -> list[str
 
 
 def _usual(columns: Columns, role: str, layout: Layout) -> list[str]:
-    return [name for name in columns.among(USUAL[role]) if not matches(name, layout.exclude)]
+    found = [name for name in columns.among(USUAL[role]) if not matches(name, layout.exclude)]
+    return _without_siblings(found) if role in _LONG_ROLES else found
+
+
+def _without_siblings(found: list[str]) -> list[str]:
+    """Leave out "Activity (kinase)" and "Activity (GPCR)", which are assays of a wide table."""
+    keys = [key(name) for name in found]
+    return [name for name in found if keys.count(key(name)) == 1 or name[-1] not in ")]"]
 
 
 def _find_counts(columns: Columns, layout: Layout) -> bool:
@@ -151,7 +159,7 @@ def _find_assay(columns: Columns, block: Block, layout: Layout) -> None:
 
 
 def _find_outcome(columns: Columns, block: Block, layout: Layout) -> None:
-    usual, readouts = _usual(columns, "outcome", layout), columns.among(names.READOUTS)
+    usual, readouts = _usual(columns, "outcome", layout), _without_siblings(columns.among(names.READOUTS))
     others = [name for name in columns.free if name not in usual and could_be_assay(name, layout)]
     if layout.has_threshold:
         usual = [name for name in [*usual, *readouts] if _share_of_outcomes(block, name, layout) > 0.5]
@@ -187,7 +195,7 @@ def _share_of_outcomes(block: Block, column: str, layout: Layout) -> float:
 def could_be_assay(name: str, layout: Layout) -> bool:
     """Say whether nothing in a column's name or in the layout rules it out as an assay."""
     ruled_out = matches(name, [*layout.exclude, *layout.categories]) or name.startswith(UNNAMED)
-    return not (ruled_out or names.is_property(name) or key(name) in (*USUAL["id"], *names.COMPOUND_NAMES))
+    return not (ruled_out or names.is_property(name) or key(name) in _NEVER_ASSAYS)
 
 
 def _possible_ids(columns: Columns) -> list[str]:

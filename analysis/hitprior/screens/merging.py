@@ -136,7 +136,7 @@ def _by_id(compounds: pd.DataFrame, screen: Screen, warnings: list[str]) -> IntA
             "Each row stands alone" if screen.kind == "structures" else "They are kept apart and not fitted"
         )
         warnings.append(
-            f"{len(clashing):,} ids have more than one structure: {quoted(clashing, 6)}. {kept_apart}."
+            f"Ids with more than one structure ({len(clashing):,}): {quoted(clashing, 6)}. {kept_apart}."
         )
         if screen.kind != "structures":
             compounds.loc[variants.index, "status"] = CONFLICT
@@ -175,9 +175,8 @@ def _settle_column(united: pd.DataFrame, name: str, n_values: pd.Series, warning
         return False
     if differs.any():
         united[name] = united[name].mask(differs)
-        first = quote(united["compound_id"][differs.argmax()])
+        ids = united["compound_id"][differs]
         warnings.append(
-            f"{quote(name)} differs between the rows of {differs.sum():,} compounds, such as {first}, "
-            "and is left empty for them."
+            f"{quote(name)} is left empty where a compound's rows disagree on it: {quoted(ids, 4)}."
         )
     return True

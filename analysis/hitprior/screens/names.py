@@ -67,12 +67,15 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]+", "", re.sub(r"^\s*#\s*(?=active|hit|test|assays)", "n", name.casefold()))
 
 
+def is_flag(name: str) -> bool:
+    """Say whether a name is of the kind ``is_natural_product``."""
+    return bool(re.match(r"(?i:is|has)[_ ]|(is|has)[A-Z]", name)) and not re.search("activ|hit", name, re.I)
+
+
 def is_property(name: str) -> bool:
     """Say whether a name is that of a property or a flag, and so of no assay."""
-    flag = re.match(r"(?i:is|has)[_ ]|(is|has)[A-Z]", name) and not re.search(
-        "activ|hit", name, re.IGNORECASE
-    )
-    return bool(flag or _PROPERTY.fullmatch(key(name)))
+    # In capitals, pKa is a kinase.
+    return is_flag(name) or (bool(_PROPERTY.fullmatch(key(name))) and name != "PKA")
 
 
 def landmarks(layout: Layout) -> set[str]:

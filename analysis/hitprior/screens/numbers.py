@@ -1,7 +1,7 @@
 """Read numbers as people write them, and refuse those that could be read in two ways."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd", "n.d.", "nt", "n.t."]
 MISSING += ["not tested", "untested", "not determined", "-", "--", "–", "—", "."]
+MISSING += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
 MOST_TESTS = 1_000_000_000
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
@@ -92,7 +93,11 @@ def counts(block: Block, column: str, layout: Layout) -> FloatArray:
     """Read a column of whole numbers. An empty cell is NaN."""
     if layout.decimal is None and pa.types.is_string(block.cells[column].type):
         text, rows = block.distinct(column)
-        if (unclear := folded(text).str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}").to_numpy()[rows]).any():
+        marked = (cells := folded(text)).str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}")
+        # A count is whole, so the comma of 1,311 can only set off thousands.
+        if not block.table.semicolons and cells[marked].str.contains(r",\d*[1-9]").any():
+            layout = replace(layout, decimal=".")
+        elif (unclear := marked.to_numpy()[rows]).any():
             row = unclear.argmax()
             raise InputError(
                 f"{block.at(row)}: {column} is {quote(text[rows[row]])}, whose mark may set off decimals or "

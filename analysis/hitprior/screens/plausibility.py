@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hitprior.screens.layout import Layout
-from hitprior.screens.names import READOUTS, USUAL, key
+from hitprior.screens.names import READOUTS, USUAL, is_flag, key, matches
 from hitprior.screens.screen import Screen
 from hitprior.screens.wording import quote, quoted
 from hitprior_models import InputError
@@ -15,7 +15,29 @@ _ENOUGH = 10
 
 def doubts(screen: Screen, parts: Sequence[Screen], layout: Layout) -> list[str]:
     """Return warnings about the merged screen, or raise if it is almost surely misread."""
-    return [*_about_shape(screen, parts, layout), *_about_labels(screen, layout)]
+    return [
+        *_about_shape(screen, parts, layout),
+        *_about_labels(screen, layout),
+        *_about_names(screen, layout),
+    ]
+
+
+def _about_names(screen: Screen, layout: Layout) -> list[str]:
+    warnings = []
+    spellings = Counter(name.casefold() for name in screen.results)
+    if alike := [name for name in screen.assays if spellings[name.casefold()] > 1]:
+        warnings.append(f"The assays {quoted(alike)} differ only in case, and count as separate assays.")
+    if screen.kind == "wide" and not layout.assays:
+        numeric = screen.compounds.select_dtypes("number")
+        binary = [
+            name for name in numeric if name.isupper() and set(numeric[name].dropna().unique()) == {0, 1}
+        ]
+        if unsure := [name for name in binary if not (is_flag(name) or matches(name, layout.exclude))]:
+            warnings.append(
+                f"{quoted(unsure)}: only 0 and 1, but named like a property, so not taken for an assay. "
+                "Settle it with --assays or --exclude."
+            )
+    return warnings
 
 
 def _about_shape(screen: Screen, parts: Sequence[Screen], layout: Layout) -> list[str]:

@@ -41,8 +41,9 @@ def apply_property_rules(cleaning: Cleaning, protocol: Protocol, executor: Execu
         compounds[computed] = _computed(cleaning, computed, executor)
     elif compounds.drop(columns=["n_active", "n_tested"], errors="ignore").select_dtypes("number").empty:
         raise InputError(
-            f"{cleaning.screen.understood['Files']}: no structures and no descriptors. Name the column of "
-            "structures with --smiles-column, or give a file of ids and structures with --structures."
+            f"{cleaning.screen.understood['Files']}: no structures and no descriptors among "
+            f"{quoted(compounds.columns.drop('status'))}. Name the column of structures "
+            "with --smiles-column, or give a file of ids and structures with --structures."
         )
     if required := [
         *given,

@@ -10,7 +10,7 @@ from itertools import chain, islice
 import pandas as pd
 
 from hitprior.runtime.files import PathLike
-from hitprior.screens.columns import Columns, find_columns
+from hitprior.screens.columns import SHARED_WITH_STRUCTURES, Columns, find_columns
 from hitprior.screens.compound_columns import is_row_number, other_columns
 from hitprior.screens.files import display_names, find_files, sources
 from hitprior.screens.formats import open_table
@@ -22,7 +22,7 @@ from hitprior.screens.merging import merged, stacked
 from hitprior.screens.names import matches
 from hitprior.screens.plausibility import doubts
 from hitprior.screens.screen import Screen, Source
-from hitprior.screens.structures import read_structures, with_structures
+from hitprior.screens.structures import Structures, read_structures, with_structures
 from hitprior.screens.wide import read_wide
 from hitprior.screens.wording import listed, option, quote, quoted
 from hitprior_models import InputError
@@ -80,7 +80,7 @@ def read_screen(source: ScreenSource, layout: Layout | None = None) -> Screen:
             else:
                 parts.append(_read_whole(joined(list(blocks)), columns, layout, alone=len(found) == 1))
         parts += [long.screen()] if long else []
-    _check_patterns(layout, tables, structures, long.names if long else [])
+    _check_names(layout, tables, structures, long.names if long else [])
     screen = _finished(merged(stacked(parts)), structures, found, tables)
     return replace(screen, warnings=(*screen.warnings, *doubts(screen, parts, layout)))
 
@@ -97,7 +97,7 @@ def read_chunks(source: ScreenSource, layout: Layout | None, rows: int) -> Itera
     for table in _tables(source, layout):
         head, blocks = _opened(table, rows)
         columns = find_columns(head, layout)
-        _check_patterns(layout, [table], structures, [])
+        _check_names(layout, [table], structures, [])
         decided = _assay_columns(head, columns, layout)
         for block in blocks:
             screen = merged(read_wide(block, columns, layout, decided), n_read + 1)
@@ -147,26 +147,31 @@ def _assay_columns(head: Block, columns: Columns, layout: Layout) -> dict[str, b
     return {name: name == outcome for name in columns.free}
 
 
-def _check_patterns(
-    layout: Layout, tables: Sequence[Table], structures: Screen | None, assays: Iterable[str]
+def _check_names(
+    layout: Layout, tables: Sequence[Table], structures: Structures | None, assays: Iterable[str]
 ) -> None:
-    columns = [name for table in tables for name in table.columns if name != FAULT]
-    known = list(dict.fromkeys([*assays, *columns, *(structures.compounds if structures else [])]))
-    for field in ("assays", "exclude", "categories"):
-        for pattern in getattr(layout, field):
-            if not any(matches(name, [pattern]) for name in known):
-                raise InputError(
-                    f"{tables[0].name}: {quote(pattern)} is not among {quoted(known, 30)}. "
-                    f"Check {option(field)}."
-                )
+    """Refuse a name in the layout that is nowhere to be found, since a slip would go unnoticed."""
+    columns = [name for table in tables for name in table.columns] + (
+        structures.columns if structures else []
+    )
+    known = [name for name in dict.fromkeys([*assays, *columns]) if name != FAULT]
+    wanted = [
+        (field, name) for field in ("assays", "exclude", "categories") for name in getattr(layout, field)
+    ]
+    wanted += [(field, name) for field in SHARED_WITH_STRUCTURES if (name := getattr(layout, field))]
+    for field, pattern in wanted:
+        if not any(matches(name, [str(pattern)]) for name in known):
+            raise InputError(
+                f"{tables[0].name}: {quote(pattern)} is not among {quoted(known, 30)}. Check {option(field)}."
+            )
 
 
 def _finished(
-    screen: Screen, structures: Screen | None, found: list[Source], tables: Sequence[Table]
+    screen: Screen, structures: Structures | None, found: list[Source], tables: Sequence[Table]
 ) -> Screen:
     screen = replace(screen, sources=tuple(found))
     if structures is not None:
-        screen = with_structures(screen, structures)
+        screen = with_structures(screen, structures.screen)
     if (
         "smiles" not in screen.compounds
         and not screen.n_results

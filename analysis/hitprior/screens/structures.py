@@ -1,6 +1,6 @@
 """Take structures, and any other columns, from a second file."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -16,14 +16,23 @@ from hitprior.screens.wording import listed, quote, quoted
 from hitprior_models import InputError
 
 
-def read_structures(layout: Layout) -> Screen | None:
-    """Read the layout's file of structures, with one row an id."""
+@dataclass(frozen=True, eq=False)
+class Structures:
+    """A file of structures with one row an id, and the names that its columns have in the file."""
+
+    screen: Screen
+    columns: list[str]
+
+
+def read_structures(layout: Layout) -> Structures | None:
+    """Read the layout's file of structures, if it names one."""
     if layout.structures is None:
         return None
-    files, parts = find_files(layout.structures), []
+    files, parts, names = find_files(layout.structures), [], []
     for file in files:
         table = open_table(file, replace(layout, sheet=None))
         (block,) = table.blocks()
+        names += table.columns
         named = {field: getattr(layout, field) for field in SHARED_WITH_STRUCTURES}
         present = {
             field: name
@@ -45,7 +54,8 @@ def read_structures(layout: Layout) -> Screen | None:
             CONFLICT
         )
         compounds = compounds.sort_values("smiles", key=pd.Series.isna, kind="stable")
-    return replace(screen, compounds=compounds.drop_duplicates("compound_id"), sources=sources(files))
+    compounds = compounds.drop_duplicates("compound_id")
+    return Structures(replace(screen, compounds=compounds, sources=sources(files)), names)
 
 
 def with_structures(screen: Screen, structures: Screen) -> Screen:

@@ -158,8 +158,9 @@ class _Reader:
         if row := self.ragged:
             place = f"{self.path.name}, line {row.number + self.line_breaks_in_cells}"
             return InputError(
-                f"{place}: {row.actual_columns:,} cells, but the header has {row.expected_columns:,}. Mend "
-                "or delete the row; a cell that holds the separator needs quotation marks on both sides."
+                f"{place}: the header has {row.expected_columns:,} cells, but this row has "
+                f"{row.actual_columns:,}. Mend or delete the row; a cell that holds the separator needs "
+                "quotation marks on both sides."
             )
         if "invalid UTF8" in str(error):
             return undecodable(self.path, self.encoding)

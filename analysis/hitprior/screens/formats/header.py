@@ -1,11 +1,13 @@
 """Find the header among the first rows of a sheet or a text file."""
 
+import re
 from collections.abc import Sequence
 
 from hitprior.screens.layout import Layout
 from hitprior.screens.names import key, landmarks
 
 ROWS_SEARCHED = 60
+_RESULT = re.compile(r"-?[01]|-?\d+[.,]\d+|inactive", re.IGNORECASE)
 
 
 def header_row(rows: Sequence[Sequence[str]], layout: Layout) -> tuple[int, int]:
@@ -22,6 +24,10 @@ def header_row(rows: Sequence[Sequence[str]], layout: Layout) -> tuple[int, int]
         for position, row in enumerate(rows)
         if 2 * filled[position] >= typical and filled[position]
     }
+    for position in list(scores)[1:]:
+        # Among results, a cell that says "compound" makes no header.
+        if scores[position] == 1 and any(_RESULT.fullmatch(cell.strip()) for cell in rows[position]):
+            scores[position] = 0
     best = max(scores, key=lambda position: (scores[position], filled[position] * (scores[position] > 0)))
     if not scores[best]:
         best = next(position for position in scores if 2 * filled[position] > typical)

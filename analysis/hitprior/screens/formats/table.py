@@ -1,6 +1,7 @@
 """What every format gives: named columns, in blocks of rows that know their lines."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -129,6 +130,13 @@ def as_text(cells: pa.Array) -> pa.Array:
         integers = pc.if_else(whole, cells, None).cast(pa.int64(), safe=False).cast(pa.string())
         return pc.if_else(pc.is_nan(cells), None, pc.coalesce(integers, cells.cast(pa.string())))
     text = pc.utf8_trim_whitespace(cells.cast(pa.string()))
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+        # Ids and names must match whether macOS or a web page wrote them.
+        encoded = text.dictionary_encode()
+        plain = [
+            unicodedata.normalize("NFC", cell).replace("\xa0", " ") for cell in encoded.dictionary.to_pylist()
+        ]
+        text = pa.array(plain, pa.string()).take(encoded.indices)
     return pc.if_else(pc.equal(text, ""), None, text)
 
 
@@ -138,7 +146,7 @@ def column_names(file: str, header: Sequence[object]) -> list[str]:
         raise InputError(
             f"{file}: {len(header):,} columns are over the limit of {MOST_COLUMNS:,}. Use a long table."
         )
-    names = [" ".join(str(name).split()) for name in header]
+    names = [unicodedata.normalize("NFC", " ".join(str(name).split())) for name in header]
     names = [
         name if name and not name.startswith("Unnamed: ") else f"{UNNAMED}{position}"
         for position, name in enumerate(names, 1)

@@ -14,8 +14,9 @@ type Bits = NDArray[np.uint16]
 
 
 def morgan_bits(mol: Chem.Mol) -> Bits:
-    """Return the positions of the set bits, in order. Stereoisomers have the same ones."""
-    return np.array(sorted(_generator().GetCountFingerprint(mol).GetNonzeroElements()), dtype=np.uint16)
+    """Return the set bits in order, each as often as it occurs. Stereoisomers have the same ones."""
+    counts = _generator().GetCountFingerprint(mol).GetNonzeroElements()
+    return np.sort(np.repeat(np.array(list(counts), dtype=np.uint16), list(counts.values())))
 
 
 @cache

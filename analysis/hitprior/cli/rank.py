@@ -110,14 +110,13 @@ def command(
             chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)
             # Its other warnings are the ranking's, printed above.
             print(replace(chosen, warnings=chosen.warnings[len(ranking.attrs["warnings"]) :]))
-            ranking = chosen.compounds
+            ranking = chosen.compounds.assign(rank=range(1, len(chosen.compounds) + 1))
         if not stream:
             hp.write_ranking(_with_shares(fit, ranking) if explain else ranking, out)
     if ranking is not None:
         n_written = len(ranking)
-        print(
-            f"\n{ranking[_SHOWN].head(_ROWS_SHOWN).to_string(index=False, float_format='{:.3g}'.format, max_colwidth=30)}"
-        )
+        first = ranking[_SHOWN].head(_ROWS_SHOWN)
+        print("\n" + first.to_string(index=False, float_format="{:.3g}".format, max_colwidth=30))
     print(f"\nWrote {n_written:,} compounds to {out}")
 
 

@@ -20,7 +20,7 @@ from hitprior_models.threads import map_slices
 
 N_FOLDS = 5
 # The prior standard deviation of a weight. It is fixed: tuning it here would let every fold see all outcomes.
-WEIGHT_SCALE = 0.8
+WEIGHT_SCALE = 1.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,10 +113,12 @@ def _design(bits: Sequence[Bits | None]) -> tuple[sparse.csr_array, IntArray]:
     folds = [-1 if row is None else crc32(row.astype("<u2").tobytes()) % N_FOLDS for row in bits]
     lengths = np.array([0 if row is None else len(row) for row in bits], dtype=np.int32)
     columns = np.concatenate([np.empty(0, np.int32), *(row for row in bits if row is not None)])
-    # Unit length keeps a large molecule from scoring high through its number of bits alone.
-    values = np.repeat(1 / np.sqrt(np.maximum(lengths, 1)), lengths)
+    shares = np.repeat(1 / np.maximum(lengths, 1), lengths)
     starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
-    return sparse.csr_array((values, columns, starts), shape=(len(bits), N_BITS)), np.array(folds, dtype=int)
+    design = sparse.csr_array((shares, columns, starts), shape=(len(bits), N_BITS))
+    design.sum_duplicates()
+    # The root of each bit's share has unit length, so size alone cannot make a molecule score high.
+    return design.sqrt(), np.array(folds, dtype=int)
 
 
 def _ridge_logistic(
@@ -125,10 +127,10 @@ def _ridge_logistic(
     """Return the intercept and the weights at the mode of a quasi-binomial posterior."""
     rate, mean = hits / tests, hits.sum() / tests.sum()
     worth = _effective_tests(hits, tests)
-    # Centred columns, scaled by their curvature at the start, cut the iterations several-fold.
+    # Centred columns, with the most curved ones scaled down, take fewer iterations.
     centre = design.T @ worth / worth.sum()
     curvature = mean * (1 - mean) * np.concatenate([[worth.sum()], design.power(2).T @ worth])
-    scale = 1 / np.sqrt(np.sqrt(1 + curvature * WEIGHT_SCALE**2)) * WEIGHT_SCALE
+    scale = WEIGHT_SCALE / (1 + curvature * WEIGHT_SCALE**2) ** 0.25
     scale[0] = 1 / np.sqrt(curvature[0])
 
     def unscaled(point: FloatArray) -> tuple[float, FloatArray]:

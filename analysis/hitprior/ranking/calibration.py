@@ -39,7 +39,7 @@ def grouped(sums: pd.DataFrame, score: FloatArray, past_hits: IntArray) -> pd.Da
 
 
 def pooled(groups: pd.DataFrame) -> pd.DataFrame:
-    """Return each group's rates over all splits, with its mean size and the range of observed over predicted."""
+    """Return each group's pooled rates, its mean size, and the range of observed over predicted."""
     each = groups.assign(ratio=groups["observed"] / groups["predicted"]).groupby(
         ["setting", "score", "by", "group"], sort=False
     )
@@ -69,7 +69,8 @@ def misfits(calibration: pd.DataFrame, score: str) -> list[str]:
     )
     return [
         f"In the backtest, compounds {'with' if row.by == BY_HITS else 'ranked'} {row.group} hit "
-        f"{'more' if row.ratio > 1 else 'less'} often than predicted: {_percent(row.observed)} against {_percent(row.predicted)}."
+        f"{'more' if row.ratio > 1 else 'less'} often than predicted: "
+        f"{_percent(row.observed)} against {_percent(row.predicted)}."
         for row in rows.loc[clearest].itertuples()
     ]
 

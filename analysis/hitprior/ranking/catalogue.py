@@ -28,7 +28,7 @@ from hitprior.ranking.writers import write_ranking, writer_for
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.files import PathLike
 from hitprior.runtime.progress import progress
-from hitprior.runtime.workers import map_tasks
+from hitprior.runtime.sealed import map_sealed
 from hitprior.screens import Layout, Screen, read_chunks
 from hitprior.screens.files import check_not_input, find_files, sources
 from hitprior_models import InputError
@@ -128,13 +128,16 @@ def rank_catalogue(
     identity = _identity(job, files, layout)
     finished = top is None and Parts(target).identity() == identity
     parts = Parts(target if finished else target.with_name(f"{target.name}.partial"))
+    pieces: Iterator[tuple[int, Screen]] = _numbered(read_chunks(files, layout, PIECE_ROWS))
+    # Input that cannot be read must not cost an earlier run its parts.
+    pieces = chain([next(pieces)], pieces)
     parts.start(identity)
 
     gathered = _Gathered(job)
     for path in parts.paths():
         gathered.add(pd.read_parquet(path) if top else None, read_note(path))
     n_resumed = gathered.n_rows
-    pieces = islice(_numbered(read_chunks(files, layout, PIECE_ROWS)), gathered.n_pieces, None)
+    pieces = islice(pieces, gathered.n_pieces, None)
     with progress("Catalogue", None) as advance, closing(_scored(job, pieces, executor)) as scored:
         for rows, note in scored:
             path = parts.path(gathered.n_pieces)
@@ -219,7 +222,7 @@ def _scored(
     yield from (
         map(work, head)
         if executor is None and len(head) < 2
-        else map_tasks(work, chain(head, pieces), executor)
+        else map_sealed(work, chain(head, pieces), executor)
     )
 
 
@@ -239,7 +242,8 @@ def _check_output(target: Path, files: list[Path], layout: Layout, is_file: bool
         writer_for(target)
     elif target.suffix.lower() in (".csv", ".xlsx", ".sdf"):
         raise InputError(
-            f"{target.name}: a whole catalogue is written as a folder of Parquet files. Name a folder, or give top."
+            f"{target.name}: a whole catalogue is written as a folder of Parquet files. Name a folder, "
+            "or give top."
         )
     if any(file.resolve().parent == target for file in files):
         raise InputError(f"{target} holds the input. Name another output.")

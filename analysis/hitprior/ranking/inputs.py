@@ -44,7 +44,7 @@ def with_features(table: pd.DataFrame, fit: Fit, prepared: bool, featurise: Feat
 
 
 def _is_computed(name: str, table: pd.DataFrame, fit: Fit, prepared: bool) -> bool:
-    """Say whether to take a descriptor from the structure: a vendor's logP is not RDKit's, nor the reverse."""
+    """Say whether to take a descriptor from the structure: a vendor's logP is not RDKit's."""
     if name not in DESCRIPTORS:
         return False
     if name not in table:

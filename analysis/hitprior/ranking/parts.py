@@ -36,13 +36,14 @@ class Parts:
     folder: Path
 
     def identity(self) -> str | None:
-        """Return the run's identity, or ``None`` if the folder is absent or empty. Refuse one of the user's."""
+        """Return the run's identity, or ``None`` if there is no run. Refuse a folder of the user's."""
         marker = self.folder / _MARKER
         if not self.folder.exists() or (self.folder.is_dir() and not any(self.folder.iterdir())):
             return None
         if not marker.is_file() or not all(map(_is_ours, self.folder.iterdir())):
             raise InputError(
-                f"{self.folder} holds something that hitprior rank did not write. Move it, or name another output."
+                f"{self.folder} holds something that hitprior rank did not write. Move it, "
+                "or name another output."
             )
         return marker.read_text(encoding="utf-8")
 

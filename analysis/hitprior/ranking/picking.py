@@ -74,9 +74,8 @@ class Pick(Summarised):
     def facts(self) -> dict[str, str]:
         """Return the expected hits and their intervals, as text."""
         interval = f"{100 * self.prob:g}% interval"
-        facts = {
-            "Hits expected in an average assay": f"{self.expected_hits:,.1f} ({interval} {self.lower:,} to {self.upper:,})"
-        }
+        expected = f"{self.expected_hits:,.1f} ({interval} {self.lower:,} to {self.upper:,})"
+        facts = {"Hits expected in an average assay": expected}
         if self.assay_lower is not None:
             facts["In an assay like any of the model's"] = (
                 f"{interval} {self.assay_lower:,} to {self.assay_upper:,}"
@@ -167,7 +166,7 @@ def _moments(fit: Fit, compounds: pd.DataFrame, factors: list[float]) -> tuple[F
 
 
 def _interval(sums: FloatArray, squares: FloatArray, prob: float) -> tuple[int, int]:
-    """Return the interval of a mixture of sums of Bernoullis, each as the binomial of its mean and variance."""
+    """Return the interval of a mixture of sums of Bernoullis, each as a binomial of like moments."""
     trials, chance = sums**2 / squares, squares / sums
 
     def quantile(level: float) -> int:

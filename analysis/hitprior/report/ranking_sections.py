@@ -40,9 +40,15 @@ def backtest_section(result: Backtest, model: Fit) -> Section:
     """Return the backtest, with the calibration of the model that makes the ranking."""
     ours = DESCRIPTOR_MODEL if model.fingerprint is None else FINGERPRINT_MODEL
     table = result.table
-    method = f"In each of {len(result.held_out)} splits, about half of the assays were held out, and everything was fitted again on the rest."
+    method = (
+        f"In each of {len(result.held_out)} splits, about half of the assays were held out, "
+        "and everything was fitted again on the rest."
+    )
     if table["setting"].nunique() > 1:
-        method += " For new scaffolds, the compounds of a third of the scaffolds were kept out of the fit as well, and only they were judged."
+        method += (
+            " For new scaffolds, the compounds of a third of the scaffolds were kept out of the fit as "
+            "well, and only they were judged."
+        )
     if FINGERPRINT_MODEL in set(table["score"]):
         method += (
             " The fingerprint score raised the AUC"
@@ -58,13 +64,16 @@ def backtest_section(result: Backtest, model: Fit) -> Section:
         Picture(
             "backtest",
             rankings.backtest(result),
-            "Further right is better. AUC is the chance that a held-out hit outscores a held-out miss; enrichment is "
-            "the hit rate of the top 1% of compounds over that of all. Dots are means, and lines span the splits.",
+            "Further right is better. AUC is the chance that a held-out hit outscores a held-out miss; "
+            "enrichment is "
+            "the hit rate of the top 1% of compounds over that of all. Dots are means, "
+            "and lines span the splits.",
         ),
         Table(
             "backtest",
             table,
-            "Means and standard deviations over the splits. The log score is the mean log probability of a held-out "
+            "Means and standard deviations over the splits. "
+            "The log score is the mean log probability of a held-out "
             "outcome, given each assay's base rate; nearer zero is better. The ranking's model is in bold.",
             columns={"setting": "Tested on", "score": "Score", **_MEASURES},
             formats=dict.fromkeys(_MEASURES, ".2f") | {"auc": ".3f", "auc_sd": ".3f", "log_score": ".4f"},
@@ -74,13 +83,15 @@ def backtest_section(result: Backtest, model: Fit) -> Section:
         Picture(
             "calibration",
             rankings.calibration(result),
-            "Where observed lies above predicted, such compounds went on to hit more often than the model said. "
+            "Where observed lies above predicted, "
+            "such compounds went on to hit more often than the model said. "
             "Predictions are given each held-out assay's base rate, which no history can foretell.",
         ),
         Table(
             "calibration",
             result.calibration[result.calibration["score"] == ours],
-            "Hit rates in the held-out assays. Stated is the rate that a ranking prints; predicted is the same, given "
+            "Hit rates in the held-out assays. Stated is the rate that a ranking prints; "
+            "predicted is the same, given "
             "each assay's base rate. The ratios are observed over predicted, in the extreme splits.",
             columns=_CALIBRATION,
             formats=dict.fromkeys(["stated", "predicted", "observed"], ".2%")
@@ -131,16 +142,20 @@ def ranking_section(ranking: pd.DataFrame, model: Fit) -> Section:
         del columns["structure"], columns["pains"]
     blocks: list[Block] = [
         Paragraph(
-            f"All {len(ranking):,} compounds are in ranked.csv. The model ({model.name}) gives each a rate from its "
-            "structure, which its own results then update. Rates are for an average assay of this screen: in the "
-            "next assay they rise and fall with its base rate. A high rate does not mean a false positive."
+            f"All {len(ranking):,} compounds are in ranked.csv. The model ({model.name}), saved as "
+            f"{'model.nc' if model.fingerprint is None else 'ranking_model.nc'}, gives each a rate from its "
+            "structure, which its own results then update. Rates are for an average assay of this screen: "
+            "they will rise and fall with the next assay's base rate. "
+            "A high rate does not mean a false positive."
         ),
         *map(Note, ranking.attrs["warnings"]),
         Table(
             "top_compounds",
             table,
-            f"The {len(table)} likeliest hitters; click a heading to sort. A bar is the 90% interval of the compound's "
-            "own rate. The last column gives the largest factors in its odds, against a typical untested compound.",
+            f"The {len(table)} likeliest hitters; click a heading to sort. "
+            "A bar is the 90% interval of the compound's "
+            "own rate. The last column gives the largest factors in its odds, "
+            "against a typical untested compound.",
             columns=columns,
             formats={"prior_rate": ".1%", "hit_rate": ".1%", "p_frequent": ".2f"},
             drawing="structure" if drawn.any() else None,
@@ -156,8 +171,10 @@ def _verdict(table: pd.DataFrame, ours: str) -> str:
     rival = rows.loc[~rows.index.str.startswith("descriptors"), "auc"].idxmax()
     return (
         f"In held-out assays the ranking reached an AUC of {rows.at[ours, 'auc']:.3f}, and its top 1% hit "
-        f"{rows.at[ours, 'enrichment_1']:.1f} times as often as the average. The usual score with the best AUC, "
-        f"{rival if rival == 'PAINS' else f'the {rival}'}, reached {rows.at[rival, 'auc']:.3f} and {rows.at[rival, 'enrichment_1']:.1f}."
+        f"{rows.at[ours, 'enrichment_1']:.1f} times as often as the average. "
+        "The usual score with the best AUC, "
+        f"{rival if rival == 'PAINS' else f'the {rival}'}, "
+        f"reached {rows.at[rival, 'auc']:.3f} and {rows.at[rival, 'enrichment_1']:.1f}."
     )
 
 

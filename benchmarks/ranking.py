@@ -1,0 +1,103 @@
+"""Accuracy on PubChem assays not yet seen, against the rivals, and coverage on simulated screens."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+import hitprior as hp
+from benchmarks.harness import data_folder, quick, show
+from hitprior.chemistry import DESCRIPTORS
+from hitprior.chemistry.features import Features, Wanted, structure_features
+from hitprior.hitrate.fingerprint import FingerprintScore
+from hitprior.ranking.backtesting import run_backtest
+from hitprior.ranking.metrics import discrimination
+from hitprior.ranking.splits import held_out_scaffolds
+from hitprior.ranking.trials import FINGERPRINT_MODEL, NEW_ASSAYS, NEW_SCAFFOLDS, Recipe, Trial
+from hitprior.screens.outcomes import codes
+
+RECIPE = Recipe(["logp", "fsp3", "heavy_atoms"], 3, ["fingerprint"])
+LEAST_TESTS = 15
+MISSES_KEPT = 0.25
+
+
+def pubchem() -> hp.Collection:
+    name = "pubchem25_sample50k.csv.gz" if quick() else "pubchem25_matrix.csv.gz"
+    table = pd.read_csv(data_folder() / "screens" / name, nrows=2500 if quick() else None)
+    return hp.prepare(hp.read_screen(table[table.iloc[:, 1:].count(axis=1) >= LEAST_TESTS]))
+
+
+def accuracy(library: hp.Collection, features: list[Features]) -> None:
+    """Sort the assays by number, and predict every second one from the others."""
+    future = sorted(library.assays, key=lambda name: int("".join(filter(str.isdigit, name))))[1::2]
+    result = run_backtest(library, RECIPE, [future], features, seed=0)
+    measures = result.splits.drop(columns="split")
+    for setting, unseen in [(NEW_ASSAYS, None), (NEW_SCAFFOLDS, held_out_scaffolds(features, (0, 1)))]:
+        trial = Trial.of(library, future, features, unseen)
+        hits, tests = trial.future.compounds.loc[trial.judged, ["n_active", "n_tested"]].to_numpy(float).T
+        rows = measures[measures["setting"] == setting].drop(columns="setting").fillna("").to_dict("records")
+        rows.append(
+            {"score": "gradient boosting", **discrimination(boosted(trial)[trial.judged], hits, tests)}
+        )
+        show(f"PubChem, {setting}: {trial.judged.sum():,} of {len(trial.judged):,} compounds judged", rows)
+    calibration = result.calibration.groupby(["setting", "score"]).get_group((NEW_ASSAYS, FINGERPRINT_MODEL))
+    show(
+        "Calibration",
+        calibration[["group", "compounds", "stated", "predicted", "observed"]].to_dict("records"),
+    )
+
+
+def boosted(trial: Trial) -> np.ndarray:
+    """Learn each history outcome from the descriptors, the fingerprint score and the other history assays."""
+    compounds, outcomes = trial.history.compounds, trial.history.outcomes
+    bits = [row.bits for row in trial.features]
+    score, _ = FingerprintScore.train(
+        compounds[trial.training], [bits[row] for row in np.flatnonzero(trial.training)]
+    )
+    known = compounds[[*DESCRIPTORS, "n_active", "n_tested"]].assign(fingerprint=score.score_bits(bits))
+    compound, hit = codes(outcomes, "compound_id"), outcomes["outcome"].to_numpy() != 0
+    kept = trial.training[compound] & (hit | (np.random.default_rng(0).random(len(hit)) < MISSES_KEPT))
+    scale = trial.history.assay_scale
+    rows = known.take(compound[kept]).assign(assay=logit(scale.base_rates)[codes(outcomes, "assay")[kept]])
+    rows = rows.assign(n_active=rows["n_active"] - hit[kept], n_tested=rows["n_tested"] - 1)
+    booster = HistGradientBoostingClassifier(
+        learning_rate=0.05,
+        max_iter=500,
+        min_samples_leaf=200,
+        early_stopping=True,
+        monotonic_cst={"n_active": 1, "n_tested": -1, "fingerprint": 1, "assay": 1},
+        random_state=0,
+    ).fit(rows, hit[kept])
+    # Over all of the history's assays, so that no one assay's taste decides.
+    return np.mean(
+        [booster.predict_proba(known.assign(assay=level))[:, 1] for level in logit(scale.base_rates)], axis=0
+    )
+
+
+def coverage() -> None:
+    rows = []
+    for n_compounds, n_assays in [(1000, 20)] if quick() else [(2000, 20), (20_000, 20), (20_000, 100)]:
+        held = {"with history": [], "structure alone": []}
+        for seed in range(1 if quick() else 5):
+            library = hp.prepare(hp.datasets.simulate(n_compounds, n_assays, seed=seed))
+            fit = hp.fit(library, RECIPE.descriptors, 4, prior=hp.Prior())
+            untested = library.compounds.assign(n_active=0, n_tested=0)
+            for shares, candidates in zip(held.values(), (library, untested), strict=True):
+                ranking = hp.rank(fit, candidates)
+                shares.append(ranking["true_rate"].between(ranking["lower"], ranking["upper"]).mean())
+        spans = {
+            name: f"{np.mean(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
+            for name, shares in held.items()
+        }
+        rows.append({"compounds": n_compounds, "assays": n_assays, **spans})
+    show("90% intervals that hold the true rate: mean and range over the seeds", rows)
+
+
+def main() -> None:
+    library = pubchem()
+    accuracy(library, structure_features(library.compounds["smiles"], Wanted(False, fingerprint=True), None))
+    coverage()
+
+
+if __name__ == "__main__":
+    main()

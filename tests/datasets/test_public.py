@@ -43,7 +43,9 @@ def test_a_file_is_downloaded_once(served):
 
 
 def test_a_failed_download_gives_the_address_and_the_folder(served, tmp_path):
-    with pytest.raises(hp.InputError, match=r"Fetch it from http://127\S+/screen\.csv .*HITPRIOR_DATA") as caught:
+    with pytest.raises(
+        hp.InputError, match=r"Fetch it from http://127\S+/screen\.csv .*HITPRIOR_DATA"
+    ) as caught:
         hp.datasets.toxcast()
     assert str(tmp_path / "cache") in str(caught.value)
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import hitprior as hp
+from hitprior.datasets.public import BUNDLED
 
 
 @pytest.fixture(scope="module")
@@ -21,13 +22,26 @@ def by_hand():
     """Ten compounds of each of two values of x, in three assays."""
     wide = pd.DataFrame({"compound_id": list("abcdefghijklmnopqrst"), "x": [0.5] * 10 + [1.5] * 10})
     active = {"AID1": "abklmn", "AID2": "cko", "AID3": "abcdef"}
-    wide = wide.assign(**{assay: wide.compound_id.isin(list(ids)).astype(int) for assay, ids in active.items()})
+    wide = wide.assign(
+        **{assay: wide.compound_id.isin(list(ids)).astype(int) for assay, ids in active.items()}
+    )
     return hp.prepare(hp.read_screen(wide, hp.Layout(exclude="x")))
 
 
 def test_rates_and_accounting_match_a_case_worked_by_hand(by_hand):
-    rows = [("a", 1, 1), ("b", 1, 0), ("k", 1, 1), ("k", 2, 0), ("o", 2, 1), ("t", 1, 1), ("z", 1, 1), ("a", 9, 1)]
-    result = hp.confirmation(by_hand, pd.DataFrame(rows, columns=["compound_id", "assay", "confirmatory"]), "x")
+    rows = [
+        ("a", 1, 1),
+        ("b", 1, 0),
+        ("k", 1, 1),
+        ("k", 2, 0),
+        ("o", 2, 1),
+        ("t", 1, 1),
+        ("z", 1, 1),
+        ("a", 9, 1),
+    ]
+    result = hp.confirmation(
+        by_hand, pd.DataFrame(rows, columns=["compound_id", "assay", "confirmatory"]), "x"
+    )
     # AID3 had no follow-up, so each bin has 20 tests. Low x: half of AID1's two hits confirm, and AID2's
     # one hit takes that assay's share, a half. High x: all four of AID1's, and half of AID2's two.
     assert result.rates.primary.tolist() == pytest.approx([3 / 20, 6 / 20])
@@ -55,11 +69,12 @@ def test_a_trend_made_of_false_positives_reverses(library, hits):
     assert result.trends.verdict.tolist() == ["reverses"]
 
 
-def test_pubchems_file_is_read_as_it_is_and_agrees_with_its_own_primary_column(bundled, data_dir):
+def test_pubchems_file_is_read_as_it_is_and_agrees_with_its_own_primary_column(data_dir):
+    library = hp.prepare(hp.read_screen(pd.read_csv(BUNDLED, nrows=1500)))
     path = data_dir / "screens" / "pubchem25_confirmatory.csv.gz"
     table = pd.read_csv(path).query("primary == 1")
-    expected = table[table.smiles.isin(bundled.compounds.smiles)].confirmatory
-    result = hp.confirmation(bundled, path)
+    expected = table[table.smiles.isin(library.compounds.smiles)].confirmatory
+    result = hp.confirmation(library, path)
     assert (result.n_followed, result.n_confirmed) == (len(expected), expected.sum())
     assert sum(result.accounting.values()) == 37_906
 

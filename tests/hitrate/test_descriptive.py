@@ -8,7 +8,9 @@ from hitprior.hitrate.descriptive import box_statistics
 
 def test_boxes_equal_numpys_quantiles_and_rare_bins_are_left_out():
     random = np.random.default_rng(1)
-    table = pd.DataFrame({"x": random.normal(3, 1.3, 5000), "n_active": random.poisson(2, 5000), "n_tested": 50})
+    table = pd.DataFrame(
+        {"x": random.normal(3, 1.3, 5000), "n_active": random.poisson(2, 5000), "n_tested": 50}
+    )
     boxes = box_statistics(table, "x")
     inside = {left: table.n_active[(table.x > left) & (table.x <= left + 1)] / 50 for left in range(-3, 9)}
     assert boxes.left.tolist() == [left for left, rates in inside.items() if len(rates) >= 50]

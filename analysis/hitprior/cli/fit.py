@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from hitprior.cli.computing import Jobs, Scheduler, Seed, computing
-from hitprior.cli.modelling import PANEL, Covariates, Descriptors, names, read_for_model
+from hitprior.cli.modelling import PANEL, Covariates, Descriptors, predictors, read_for_model
 from hitprior.cli.options import takes_layout, takes_protocol
 from hitprior_models import ConvergenceWarning, Prior
 
@@ -50,7 +50,7 @@ def command(
 
     require_degree(degree)
     check_not_input(out, screen, layout)
-    chosen, linear = names(descriptors), names(covariates)
+    chosen, linear = predictors(descriptors), predictors(covariates)
     with computing(jobs, scheduler) as executor, replacing(out) as scratch, warnings.catch_warnings():
         # Each result prints its own warnings.
         warnings.simplefilter("ignore", ConvergenceWarning)

@@ -36,10 +36,22 @@ def names(lists: Sequence[str] | None) -> list[str]:
     return [name.strip() for text in lists or () for name in text.split(",") if name.strip()]
 
 
+def predictors(lists: Sequence[str] | None) -> list[str]:
+    """Return `names`, with logP, Fsp3 and fMF taken in any case, as the reader takes their columns."""
+    from hitprior.chemistry import DESCRIPTORS
+
+    return [name.lower() if name.lower() in DESCRIPTORS else name for name in names(lists)]
+
+
 def read_for_model(paths: list[Path], layout: "Layout", columns: Sequence[str]) -> "Screen":
-    """Read a screen in which these columns are predictors, and refuse a wrong name before the slow work."""
+    """Read a screen in which these columns are predictors.
+
+    A wrong name is refused before the slow work. A compound that lacks a value is marked, so that
+    cleaning removes and counts it.
+    """
     from hitprior.chemistry import DESCRIPTORS
     from hitprior.screens import read_screen
+    from hitprior.screens.screen import OK
     from hitprior.screens.wording import quoted
 
     own = [name for name in columns if name not in (*DESCRIPTORS, "fingerprint", "ionisation")]
@@ -52,4 +64,7 @@ def read_for_model(paths: list[Path], layout: "Layout", columns: Sequence[str]) 
     if missing := [name for name in own if name not in screen.compounds]:
         known = quoted(dict.fromkeys([*screen.compounds.columns.drop("status"), *DESCRIPTORS]), 30)
         raise InputError(f"{quoted(missing)} is not among {known}. Check --descriptors and --covariates.")
-    return screen
+    status = screen.compounds["status"]
+    for name in own:
+        status = status.mask((status == OK) & screen.compounds[name].isna(), f"no value for {name}")
+    return replace(screen, compounds=screen.compounds.assign(status=status))

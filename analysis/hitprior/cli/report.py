@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from hitprior.cli.computing import Jobs, Scheduler, Seed, computing
-from hitprior.cli.modelling import PANEL, Covariates, Descriptors, names, read_for_model
+from hitprior.cli.modelling import PANEL, Covariates, Descriptors, names, predictors, read_for_model
 from hitprior.cli.options import takes_layout, takes_protocol
 
 if TYPE_CHECKING:
@@ -35,7 +35,10 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="Related assays, which the jackknife leaves out together. Repeat for each group. * matches any text.",
+            help=(
+                "Related assays, which the jackknife leaves out together. Repeat for each group. * matches "
+                "any text."
+            ),
             rich_help_panel=PANEL,
         ),
     ] = None,
@@ -62,8 +65,8 @@ def command(
     from hitprior.screens import Layout, prepare
 
     options = ReportOptions(
-        descriptors=names(descriptors),
-        covariates=names(covariates),
+        descriptors=predictors(descriptors),
+        covariates=predictors(covariates),
         assay_groups=[names([group]) for group in assay_group or ()],
         method=method,
         seed=seed,

@@ -108,6 +108,8 @@ def _fetch(download: _Download) -> Path:
         downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
         pooch.retrieve(download.address, download.sha256, download.name, cache, downloader=downloader)
     except (OSError, ValueError) as error:
+        if (response := getattr(error, "response", None)) is not None:
+            response.close()  # pooch leaves a refused request's connection open
         cause = "what arrived had another checksum" if "hash" in str(error) else type(error).__name__
         raise InputError(
             f"{download.name} could not be downloaded ({cause}). Fetch it from {download.address} "

@@ -49,8 +49,8 @@ class Confirmation(Summarised):
 
     def _summary(self) -> Summary:
         title = (
-            f"Follow-up of {self.n_followed:,} of {self.n_hits:,} primary hits confirmed {self.n_confirmed:,}. "
-            "Hit rate of the highest fifth over the lowest:"
+            f"Follow-up of {self.n_followed:,} of {self.n_hits:,} primary hits confirmed "
+            f"{self.n_confirmed:,}. Hit rate of the highest fifth over the lowest:"
         )
         return Summary(title, table=self.trends.round(2))
 
@@ -110,7 +110,7 @@ def confirmation(
 
 
 def _along(
-    matched: Matched, values: pd.Series, ends: tuple[float, float], seed: int
+    matched: Matched, values: pd.Series, ends: list[float], seed: int
 ) -> tuple[pd.DataFrame, dict[str, object]]:
     if values.isna().any():
         raise InputError(f'"{values.name}" is missing for {values.isna().sum():,} compounds.')
@@ -126,7 +126,7 @@ def _along(
     # Each hit is of one kind: not followed up, not confirmed, or confirmed.
     cells = 3 * cells + hits["confirmed"].fillna(-1).to_numpy(int) + 1
 
-    def tally(weights: FloatArray | None) -> FloatArray:
+    def tally(weights: FloatArray | None) -> np.ndarray:
         return np.bincount(cells, weights, 3 * np.prod(shape)).reshape(*shape, 3)[..., ::-1].cumsum(axis=2).T
 
     def rates(weights: FloatArray | None) -> FloatArray:
@@ -154,7 +154,7 @@ def _along(
     return table, {**trend, "verdict": _verdict(trend)}
 
 
-def _with_bounds(estimate: FloatArray, draws: FloatArray, ends: tuple[float, float]) -> dict[str, FloatArray]:
+def _with_bounds(estimate: FloatArray, draws: FloatArray, ends: list[float]) -> dict[str, FloatArray]:
     parts = dict(zip(("", "_lower", "_upper"), (estimate, *np.quantile(draws, ends, axis=0)), strict=True))
     kinds = enumerate(("primary", "confirmed"))
     return {kind + suffix: values[position] for position, kind in kinds for suffix, values in parts.items()}

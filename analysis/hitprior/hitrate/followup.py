@@ -1,6 +1,7 @@
 """Read follow-up outcomes and set them against a collection's primary hits."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,9 @@ def read_follow_up(source: Screen | PathLike | pd.DataFrame, encoding: str = "ut
     layout = Layout(encoding=encoding)
     table = source if isinstance(source, pd.DataFrame) else open_table(find_files(source)[0], layout)
     header = {key(str(column)): column for column in table.columns}
-    named = {role: header[name] for role, names in _USUAL_COLUMNS.items() for name in names if name in header}
+    named: dict[str, Any] = {
+        role: header[name] for role, names in _USUAL_COLUMNS.items() for name in names if name in header
+    }
     return read_screen(source, replace(layout, **named))
 
 

@@ -41,8 +41,15 @@ def rootogram(checks: Checks) -> Figure:
     hanging.use_sticky_edges = False
     hanging.set_ylabel("Square root of the number of compounds")
 
-    band = {"color": style.BLUE, "alpha": 0.25, "label": "Range of simulated screens"}
-    tail.fill_between(hits, table["lower"], table["upper"], linewidth=0, **band)
+    tail.fill_between(
+        hits,
+        table["lower"],
+        table["upper"],
+        linewidth=0,
+        color=style.BLUE,
+        alpha=0.25,
+        label="Range of simulated screens",
+    )
     tail.plot(hits, table["expected"], color=style.BLUE, linewidth=1.2, label="Expected")
     tail.plot(hits, table["observed"], "o", color=style.INK, markersize=2 if is_long else 4, label="Observed")
     tail.set_yscale("symlog", linthresh=1, linscale=0.4)

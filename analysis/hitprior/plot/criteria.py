@@ -111,5 +111,7 @@ def _predictive(ax: Axes, table: pd.DataFrame, rows: np.ndarray) -> None:
 
 
 def _plain_ticks(axis: Axis) -> None:
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: f"{value / 1000:,.0f}k" if value >= 1e4 else f"{value:,.0f}")
+    )
     axis.set_minor_locator(NullLocator())

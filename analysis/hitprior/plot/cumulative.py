@@ -10,8 +10,9 @@ from hitprior.plot import style
 from hitprior_models import InputError
 
 PAPER_LOGP = (4.8, 3.7, 2.1, 0.9)
-_RATES = 80
-_SHARE_SHOWN = 0.98
+_RATES = 32
+_ROUGH_RATES = np.geomspace(1e-4, 1, 17).tolist()
+_SHARE_SHOWN = 0.95
 
 
 def distributions(
@@ -85,6 +86,6 @@ def _rates(fit: Fit, by: str, levels: Sequence[float], points: list[dict[str, fl
     """Return the horizontal axis: far enough for most curves to level off, and finer where they are steep."""
     ends = []
     for point in points:
-        curve = fit.cdf({**point, by: float(np.median(levels))})
+        curve = fit.cdf({**point, by: float(np.median(levels))}, rates=_ROUGH_RATES)
         ends.append(np.interp(_SHARE_SHOWN, curve["cdf"], curve["rate"]))
-    return (max(ends) * np.linspace(0, 1, _RATES) ** 2).tolist()
+    return (max(ends) * np.linspace(0, 1, _RATES) ** 2.5).tolist()

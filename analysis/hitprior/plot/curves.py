@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,6 +12,7 @@ from hitprior.plot import style
 from hitprior_models import InputError
 
 _OBSERVED_BINS = 10
+_SPREAD_POINTS = 17
 
 
 def effects(
@@ -41,14 +43,30 @@ def effects(
         curve = (jackknife or fit).effect(descriptor)
         x = curve[descriptor]
         if jackknife is not None:
-            band = {"color": style.ORANGE, "alpha": 0.3, "label": "90% band, had other assays been run"}
-            ax.fill_between(x, curve.assay_lower, curve.assay_upper, linewidth=0, **band)
+            ax.fill_between(
+                x,
+                curve.assay_lower,
+                curve.assay_upper,
+                linewidth=0,
+                color=style.ORANGE,
+                alpha=0.22,
+                label="90% band, had other assays been run",
+            )
+            # The edges stay visible where this band is the narrower.
+            ax.plot(x, curve[["assay_lower", "assay_upper"]], color=style.ORANGE, linewidth=0.6)
         _mean(ax, curve, descriptor)
         if "constant_data" in fit.idata.children:
             seen = observed_rates(fit, [descriptor], bins=_OBSERVED_BINS)
             ax.plot(seen[descriptor], seen.observed, "o", color=style.INK, markersize=4, label="Observed")
-            marks = {"color": style.RED, "markersize": 9, "label": "Model, for the same compounds"}
-            ax.plot(seen[descriptor], seen.expected, "_", markeredgewidth=1.4, **marks)
+            ax.plot(
+                seen[descriptor],
+                seen.expected,
+                "_",
+                markeredgewidth=1.4,
+                color=style.RED,
+                markersize=9,
+                label="Model, for the same compounds",
+            )
     return _finish(figure)
 
 
@@ -73,10 +91,21 @@ def spread(fit: Fit, descriptors: Sequence[str] | None = None) -> Figure:
     figure, axes = _panels(fit, descriptors, "A compound's own hit rate")
     for descriptor, ax in axes.items():
         mean = fit.effect(descriptor)
-        for low, high, alpha in [(0.05, 0.95, 0.15), (0.25, 0.75, 0.35)]:
-            lower, upper = (fit.effect(descriptor, quantile=share).rate_quantile for share in (low, high))
-            shade = {"alpha": alpha, "label": f"Spread: the middle {high - low:.0%} of compounds"}
-            ax.fill_between(mean[descriptor], lower, upper, color=style.GREEN, linewidth=0, **shade)
+        # Beta quantiles are slow, and the curves are smooth.
+        grid = mean[descriptor].iloc[np.linspace(0, len(mean) - 1, _SPREAD_POINTS).astype(int)].tolist()
+        for low, high, alpha in [(0.05, 0.95, 0.16), (0.25, 0.75, 0.3)]:
+            lower, upper = (
+                fit.effect(descriptor, quantile=share, grid=grid).rate_quantile for share in (low, high)
+            )
+            ax.fill_between(
+                grid,
+                lower,
+                upper,
+                color=style.GREY,
+                linewidth=0,
+                alpha=alpha,
+                label=f"Spread: the middle {high - low:.0%} of compounds",
+            )
         _mean(ax, mean, descriptor)
     return _finish(figure)
 
@@ -91,8 +120,15 @@ def _panels(fit: Fit, descriptors: Sequence[str] | None, ylabel: str) -> tuple[F
 
 def _mean(ax: Axes, curve: pd.DataFrame, descriptor: str) -> None:
     x = curve[descriptor]
-    band = {"color": style.BLUE, "alpha": 0.35, "label": "90% band of the mean, in these assays"}
-    ax.fill_between(x, curve.lower, curve.upper, linewidth=0, **band)
+    ax.fill_between(
+        x,
+        curve.lower,
+        curve.upper,
+        linewidth=0,
+        color=style.BLUE,
+        alpha=0.35,
+        label="90% band of the mean, in these assays",
+    )
     ax.plot(x, curve.hit_rate, color=style.BLUE, linewidth=1.6, label="Mean")
 
 

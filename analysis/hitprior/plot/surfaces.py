@@ -14,6 +14,12 @@ from hitprior.plot import style
 from hitprior_models import InputError
 
 _BINS = 8
+_AZIMUTHS: dict[tuple[bool, ...], int] = {
+    (True, True): -125,
+    (True, False): 125,
+    (False, True): -55,
+    (False, False): 55,
+}
 _POPULATIONS = ((style.GREEN, "o", 10), (style.ORANGE, "s", 16), ("#5B2A86", "D", 22))
 
 
@@ -36,9 +42,12 @@ def surface(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fi
     >>> figure = hp.plot.surface(hp.fit(library, ["logp", "fsp3"]), baseline=hp.fit(library, "logp"))
     """
     grids, seen = _grids(fit, first, second, baseline), observed_rates(fit, [first, second], bins=_BINS)
-    figure, axes = style.panels(len(grids), size=(4.7, 4.5), subplot_kw={"projection": "3d"})
     top = max(seen["observed"].max(), *(grid.max(axis=None) for grid in grids.values()))
-    for ax, (title, grid), colour in zip(axes, grids.items(), (style.SKY, style.RED), strict=False):
+    # Look from the lowest corner, so that the surface rises away from the eye.
+    rises = tuple(bool(next(iter(grids.values())).diff(axis=axis).mean(axis=None) > 0) for axis in (1, 0))
+    view: dict[str, Any] = {"projection": "3d", "elev": 22, "azim": _AZIMUTHS[rises]}
+    figure, axes = style.panels(len(grids), size=(4.7, 4.3), subplot_kw=view)
+    for ax, (title, grid), colour in zip(axes, grids.items(), (style.SKY, style.GREY), strict=False):
         _draw_surface(ax, grid, seen, colour, top)
         ax.set_title(title, fontsize=10)
     style.legend_below(figure)
@@ -64,10 +73,10 @@ def contour(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fi
     top = max(grid.max(axis=None) for grid in grids.values())
     levels = MaxNLocator(14).tick_values(0, top)
     scale: dict[str, Any] = {"cmap": "viridis", "norm": BoundaryNorm(levels, 256, extend="max")}
-    sizes = 14 + 110 * seen["n_compounds"] / seen["n_compounds"].max()
+    sizes = _dot_area(seen["n_compounds"], seen)
     for ax, (title, grid) in zip(axes, grids.items(), strict=True):
         filled = ax.contourf(grid.columns, grid.index, grid, levels, extend="max", **scale)
-        dots = ax.scatter(
+        ax.scatter(
             seen[first], seen[second], sizes, seen["observed"], edgecolors="white", linewidths=0.9, **scale
         )
         ax.set_title(title, fontsize=10)
@@ -76,23 +85,14 @@ def contour(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fi
     axes[0].set_ylabel(style.label(second))
     bar = figure.colorbar(filled, ax=axes, label="Mean hit rate")
     style.percent(bar.ax.yaxis)
-    most = seen["n_compounds"].max()
-    key = (
-        dots.legend_elements(
-            "sizes", num=3, color=style.GREY, func=lambda size: (size - 14) * most / 110, fmt="{x:,.0f}"
-        )
-        if sizes.nunique() > 1
-        else ([], [])
-    )
-    figure.legend(
-        key[0],
-        [f"{text} compounds" for text in key[1]],
-        loc="outside lower center",
-        ncols=5,
-        frameon=False,
-        fontsize=9,
-    )
+    for count in np.unique(seen["n_compounds"].quantile([0.25, 0.6, 1], interpolation="nearest")):
+        axes[0].scatter([], [], _dot_area(count, seen), style.GREY, label=f"A bin of {count:,} compounds")
+    style.legend_below(figure)
     return figure
+
+
+def _dot_area(n_compounds: Any, seen: pd.DataFrame) -> Any:
+    return 20 + 110 * n_compounds / seen["n_compounds"].max()
 
 
 def _grids(fit: Fit, first: str, second: str, baseline: Fit | None) -> dict[str, pd.DataFrame]:
@@ -102,9 +102,10 @@ def _grids(fit: Fit, first: str, second: str, baseline: Fit | None) -> dict[str,
         raise InputError(f'The data vary too little in "{first}" and "{second}" for a surface.')
     rates = {f"Model in {style.names(fit.spec.descriptors)}": points["hit_rate"]}
     if baseline is not None:
-        rates[f"Model in {style.names(baseline.spec.descriptors)} alone"] = baseline.predict(points)[
-            "hit_rate"
-        ]
+        held = points.assign(
+            **{name: value for name, value in baseline.typical.items() if name not in (first, second)}
+        )
+        rates[f"Model in {style.names(baseline.spec.descriptors)} alone"] = baseline.predict(held)["hit_rate"]
     return {
         style.literal(title): points.assign(hit_rate=rate).pivot(
             index=second, columns=first, values="hit_rate"
@@ -122,18 +123,14 @@ def _draw_surface(ax: Any, grid: pd.DataFrame, seen: pd.DataFrame, colour: str, 
     )
     _mark_populations(ax, seen, first, second)
     ax.set(zlim=(0, top), xlabel=style.literal(style.name(first)), ylabel=style.literal(style.name(second)))
-    ax.set_zlabel("Mean hit rate", labelpad=6)
-    # Look from the lowest corner, so that the surface rises away from the eye.
-    rises = [grid.mean(axis=axis).diff().mean() > 0 for axis in (0, 1)]
-    ax.view_init(
-        22,
-        {(True, True): -125, (True, False): 125, (False, True): -55, (False, False): 55}[rises[0], rises[1]],
-    )
-    ax.set_box_aspect(None, zoom=0.86)
+    ax.zaxis.set_rotate_label(False)
+    ax.set_zlabel("Mean hit rate", labelpad=6, rotation=90)
+    ax.set_box_aspect((1, 1, 0.8), zoom=0.9)
     ax.locator_params(nbins=5)
     style.percent(ax.zaxis)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
         axis.set_pane_color("white")
+        axis.line.set_color(style.GREY)
 
 
 def _mark_populations(ax: Axes, seen: pd.DataFrame, first: str, second: str) -> None:

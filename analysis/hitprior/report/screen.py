@@ -10,11 +10,10 @@ from typing import Any
 
 import pandas as pd
 
-from hitprior.hitrate import Jackknife
 from hitprior.hitrate.followup import read_follow_up
 from hitprior.plot import style
 from hitprior.ranking import write_ranking
-from hitprior.report import screen_checks, screen_data, screen_effects, screen_selection
+from hitprior.report import screen_checks, screen_data, screen_effects, screen_selection, screen_spread
 from hitprior.report.folder import report_folder, write_summary
 from hitprior.report.options import ReportOptions
 from hitprior.report.page import Page, Section
@@ -115,7 +114,7 @@ def _sections(study: Study, ratios: pd.DataFrame) -> list[Section]:
         screen_selection.stepwise_section(study),
         screen_selection.degree_section(study),
         screen_effects.effects_section(study, ratios),
-        *([screen_effects.spread_section(study)] if study.posterior.spec.descriptors else []),
+        *([screen_spread.spread_section(study)] if study.posterior.spec.descriptors else []),
         *([screen_data.confirmation_section(study.confirmation)] if study.confirmation else []),
         screen_selection.comparison_section(study),
         screen_checks.checks_section(study),
@@ -129,9 +128,7 @@ def _page(study: Study, sections: list[Section]) -> Page:
         headline["assays"] = f"{len(library.assays):,}"
     headline["of tests were hits"] = rate(study.posterior.base_rate)
     if kept:
-        headline["descriptors that matter, in order"] = " › ".join(
-            map(style.name, study.stepwise.order or kept)
-        )
+        headline["descriptors chosen, in order"] = " › ".join(map(style.name, study.stepwise.order or kept))
     subtitle = f"{listed((source.name for source in library.sources), 4)} · {library.protocol.name} protocol"
     return Page("What makes a compound hit?", subtitle, sections, headline)
 
@@ -155,8 +152,7 @@ def _provenance(study: Study, layout: Mapping[str, Any]) -> tuple[Section, dict[
 
 
 def _summary(study: Study, ratios: pd.DataFrame) -> dict[str, Any]:
-    library, fit, jackknife = study.library, study.posterior, study.jackknife
-    has_order = isinstance(jackknife, Jackknife) and jackknife.order == study.stepwise.order
+    library, fit = study.library, study.posterior
     return {
         "n_compounds": len(library.compounds),
         "n_assays": len(library.assays) or None,
@@ -164,9 +160,7 @@ def _summary(study: Study, ratios: pd.DataFrame) -> dict[str, Any]:
         "n_hits": library.compounds["n_active"].sum(),
         "n_removed": len(library.rejected),
         "stepwise_order": study.stepwise.order,
-        "order_survival": jackknife.order_survival
-        if isinstance(jackknife, Jackknife) and has_order
-        else None,
+        "order_survival": study.order_survival,
         "lowest_bic": asdict(study.by_bic[0]),
         "model": {
             "descriptors": fit.spec.descriptors,

@@ -28,9 +28,9 @@ def checks_section(study: Study) -> Section:
         picture(
             "rootogram",
             lambda: plot.rootogram(checks),
-            "Compounds by their number of hits, observed and expected. On the left, the observed counts hang from "
-            "the expected ones, and should end near zero. On the right, a logarithmic scale shows the tail: dots "
-            "above the 90% band are frequent hitters that the model does not expect.",
+            "Compounds by their number of hits, observed and expected. On the left, the observed counts "
+            "hang from the expected ones, and should end near zero. On the right, a logarithmic scale "
+            "shows the tail: dots above the 90% band are frequent hitters that the model does not expect.",
         ),
         Table(
             "checks",
@@ -42,15 +42,18 @@ def checks_section(study: Study) -> Section:
     ]
     if len(checks.trends):
         caption = (
-            "Randomised quantile residuals along each descriptor. If the model is right, each line follows its "
-            "dashed level; the end bins have few compounds and wander most."
+            "Randomised quantile residuals along each descriptor. If the model is right, each line follows "
+            "its dashed level; the end bins have few compounds and wander most."
         )
         blocks.append(picture("residuals", lambda: plot.residuals(checks), caption))
     blocks.append(Heading("The prior"))
     if isinstance(sensitivity, Absent):
         blocks.append(Note("The model has no effect curve whose dependence on the prior could be tested."))
     else:
-        caption = "Each effect under a prior half as wide and twice as wide. Where the lines lie together, the data decide."
+        caption = (
+            "Each effect under a prior half as wide and twice as wide. Where the lines lie together, the "
+            "data decide."
+        )
         blocks += [
             *map(Paragraph, sensitivity.findings),
             picture("sensitivity", lambda: plot.sensitivity(sensitivity), caption),
@@ -62,7 +65,10 @@ def checks_section(study: Study) -> Section:
             ),
         ]
         findings += sensitivity.findings
-    caption = "The real screen beside those simulated from the prior alone, which should allow it among many others."
+    caption = (
+        "The real screen beside those simulated from the prior alone, which should allow it among many "
+        "others."
+    )
     blocks.append(
         Table("prior_checks", study.prior_checks.statistics.reset_index(), caption, _STATISTICS, folded=True)
     )

@@ -34,20 +34,21 @@ def data_section(library: Collection) -> Section:
     )
     assays = f" in {counted(len(library.assays), 'assay')}" if library.assays else ""
     finding = (
-        f"{counted(len(compounds), 'compound')}{assays} gave {counted(hits, 'hit')} in {counted(tests, 'test')}, "
-        f"a hit rate of {rate(hits / tests)}; {1 - hitters / len(compounds):.0%} of them were never active."
+        f"{counted(len(compounds), 'compound')}{assays} gave {counted(hits, 'hit')} in "
+        f"{counted(tests, 'test')}, a hit rate of {rate(hits / tests)}; {1 - hitters / len(compounds):.0%} "
+        "of the compounds were never active."
     )
     if removed := len(library.rejected):
         commonest = rules.loc[rules["removed_compounds"].idxmax()]
         finding += (
-            f" Cleaning removed another {removed:,}, "
-            f"{commonest['removed_compounds']:,} of them by the rule “{commonest['rule']}”."
+            f" Cleaning removed {removed:,} more; the rule that took most was “{commonest['rule']}” "
+            f"({commonest['removed_compounds']:,})."
         )
     warnings = list(library.warnings)
     if hitters < _FEW_HITTERS:
         warnings.append(
-            f"This is a small screen: only {counted(hitters, 'compound')} had a hit. Only a large effect can be "
-            "found, and the bands owe something to the prior."
+            f"This is a small screen: only {counted(hitters, 'compound')} had a hit. Only a large effect "
+            "can be found, and the bands owe something to the prior."
         )
     blocks: list[Block] = [
         Paragraph(finding),
@@ -97,15 +98,16 @@ def first_look_section(study: Study) -> Section:
         picture(
             "hit_rate_boxes",
             lambda: plot.hit_rate_boxes(study.library, names[:_MOST_PANELS]),
-            "Observed hit rate by bin of each descriptor. A box spans the middle half of the compounds, and its "
-            "whiskers the 5th to the 95th percentile. Where most compounds never hit, the box lies flat at zero: "
-            "follow the mean. Bins with under 1% of the compounds are left out (Figure 1 of Hansson et al.).",
+            "Observed hit rate by bin of each descriptor. A box spans the middle half of the compounds, "
+            "and its whiskers the 5th to the 95th percentile. Where most compounds never hit, the box lies "
+            "flat at zero: follow the mean. Bins with under 1% of the compounds are left out (Figure 1 of "
+            "Hansson et al.).",
         ),
     ]
     if len(names) > 1:
         caption = (
-            "Each descriptor by bin of another. Boxes that climb or fall show two descriptors that go together "
-            "(Figure 2 of Hansson et al.)."
+            "Each descriptor by bin of another. Boxes that climb or fall show two descriptors that go "
+            "together (Figure 2 of Hansson et al.)."
         )
         blocks.append(
             picture(
@@ -117,7 +119,8 @@ def first_look_section(study: Study) -> Section:
     if len(names) > _MOST_PAIRED:
         blocks.append(
             Note(
-                f"The first figure has up to {_MOST_PANELS} descriptors and the second {_MOST_PAIRED}, in stepwise order."
+                f"The first figure has up to {_MOST_PANELS} descriptors and the second {_MOST_PAIRED}, in "
+                "stepwise order."
             )
         )
     return Section("A first look", blocks)
@@ -139,27 +142,31 @@ def confirmation_section(result: Confirmation) -> Section:
         if len(names := trends.index[trends["verdict"] == verdict])
     ]
     finding = (
-        f"Of {counted(result.n_hits, 'primary hit')} in the assays that had follow-up, {result.n_followed:,} were "
-        f"followed up and {result.n_confirmed / result.n_followed:.0%} of those confirmed. {' '.join(verdicts)}"
+        f"Of {counted(result.n_hits, 'primary hit')} in the assays that had follow-up, "
+        f"{result.n_followed:,} were followed up and {result.n_confirmed / result.n_followed:.0%} of those "
+        f"confirmed. {' '.join(verdicts)}"
     )
     blocks: list[Block] = [
         Paragraph(finding),
         Paragraph(
-            "Follow-up is run on primary hits, and not on all of them. The confirmed rate therefore counts each "
-            "assay's primary hits in a bin at the share that confirmed there, which assumes that the hits followed "
-            "up are like the rest. An artefact that repeats in the follow-up assay also counts as confirmed."
+            "Follow-up is run on primary hits, and not on all of them. The confirmed rate therefore counts "
+            "each assay's primary hits in a bin at the share that confirmed there, which assumes that the "
+            "hits followed up are like the rest. An artefact that repeats in the follow-up assay also "
+            "counts as confirmed."
         ),
         picture(
             "confirmation",
             lambda: plot.confirmation(result),
-            "Primary and confirmed hit rates by fifth of each descriptor. The scale is logarithmic, so parallel "
-            "lines mean that the trend survives follow-up. Bars are 90% intervals, for these assays.",
+            "Primary and confirmed hit rates by fifth of each descriptor. The scale is logarithmic, so "
+            "parallel lines mean that the trend survives follow-up. Bars are 90% intervals, for these "
+            "assays.",
         ),
         Table(
             "confirmation",
             trends.reset_index(),
-            "The hit rate in the highest fifth of each descriptor over that in the lowest, with no adjustment for "
-            "the other descriptors. A trend holds if both 90% intervals lie on the same side of 1.",
+            "The hit rate in the highest fifth of each descriptor over that in the lowest, with no "
+            "adjustment for the other descriptors. A trend holds if both 90% intervals lie on the same "
+            "side of 1.",
             {
                 "descriptor": "Descriptor",
                 "primary": "Primary hits",

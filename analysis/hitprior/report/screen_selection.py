@@ -1,19 +1,19 @@
 """The report's sections on choosing a model: the descriptors, the degree, and the rivals."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from hitprior import plot
 from hitprior.chemistry import DESCRIPTORS
 from hitprior.hitrate import Jackknife
 from hitprior.plot import style
-from hitprior.report.page import Block, Bullets, Note, Paragraph, Section, Table
+from hitprior.report.page import Block, Bullets, Heading, Note, Paragraph, Section, Table
 from hitprior.report.study import Study
 from hitprior.report.wording import counted, fit_name, model_name, picture, series
 
 _BIC_TIE = 10
-# Under four in elpd, the standard error of a difference is itself unreliable.
-_LEAST_ELPD = 4
-METHODS = {"nuts": "NUTS", "laplace": "Laplace"}
+_METHODS = {"nuts": "NUTS", "laplace": "Laplace"}
 
 
 def stepwise_section(study: Study) -> Section:
@@ -22,14 +22,15 @@ def stepwise_section(study: Study) -> Section:
     table = result.table.reset_index()
     blocks: list[Block] = [
         Paragraph(
-            "Descriptors enter the model one at a time, as straight lines, the most useful first, until the "
-            "Bayesian information criterion (BIC) stops falling. Each is judged on what it adds to those before it."
+            "Descriptors enter the model one at a time, as straight lines, the most useful first, until "
+            "the Bayesian information criterion (BIC) stops falling. Each is judged on what it adds to "
+            "those before it."
         ),
         Table(
             "stepwise",
             table,
-            f"BIC had each descriptor been added in that cycle. Lower is better, and the one chosen is in bold. "
-            f"With no descriptor it is {result.baseline:,.0f} (Table 1 of Hansson et al.).",
+            "BIC had each descriptor been added in that cycle. Lower is better, and the one chosen is in "
+            f"bold. With no descriptor it is {result.baseline:,.0f} (Table 1 of Hansson et al.).",
             {column: column.capitalize() for column in table.columns},
             {"descriptor": style.name, **dict.fromkeys(result.table.columns, ",.0f")},
             strong=[(step, f"cycle {step + 1}") for step in range(len(result.order))],
@@ -49,36 +50,51 @@ def stepwise_section(study: Study) -> Section:
 
 
 def _stepwise_findings(study: Study) -> list[str]:
-    result, order = study.stepwise, study.stepwise.order
+    order = study.stepwise.order
+    if not order and (curved := study.posterior.spec.descriptors):
+        return [f"No descriptor helps as a straight line, but {series(curved)} does as a curve."]
     if not order:
-        if curved := study.posterior.spec.descriptors:
-            return [f"No descriptor helps as a straight line, but {series(curved)} does as a curve."]
         return [
-            f"No descriptor helps: this screen shows no effect of {series(study.candidates, 'or')} on the hit rate."
+            f"No descriptor helps: this screen shows no effect of {series(study.candidates, 'or')} on the "
+            "hit rate."
         ]
-    first = f"The hit rate depends most on {style.name(order[0])}"
-    first += "".join(f", then {style.name(name)}" for name in order[1:]) + "."
-    if len(study.candidates) == 1:
-        first = f"The hit rate depends on {style.name(order[0])}."
-    if rest := [name for name in study.candidates if name not in order]:
-        first += f" Nothing is gained by adding {series(rest, 'or')} as a straight line."
+    sentences = [" ".join(_order_in_words(study))]
+    if tuple(order) == DESCRIPTORS:
+        sentences.append("That is the order that Hansson et al. found in AstraZeneca's collection.")
+    elif set(study.candidates) == set(DESCRIPTORS):
+        sentences.append(
+            "In AstraZeneca's collection, Hansson et al. found logP, Fsp3, heavy atoms, then fMF."
+        )
+    return sentences
+
+
+def _order_in_words(study: Study) -> Iterator[str]:
+    result, order = study.stepwise, study.stepwise.order
+    verb = "may depend" if result.steps["gain"].iloc[0] < _BIC_TIE else "depends"
+    yield f"The hit rate {verb}{' most' if order[1:] else ''} on {', then '.join(map(style.name, order))}."
     for step in result.steps[result.steps["tie"]].itertuples():
         if step.gain < _BIC_TIE:
-            first += f" The gain from {style.name(step.descriptor)} is too small to be sure of ({step.gain:.1f} in BIC)."
+            yield (
+                f"The gain from {style.name(step.descriptor)} is too small to be sure of ({step.gain:.1f} "
+                "in BIC)."
+            )
         else:
-            first += f" The choice of {series([step.descriptor, step.runner_up], 'before')} is a tie ({step.margin:.1f} in BIC)."
-    if isinstance(study.jackknife, Jackknife) and study.jackknife.order == order:
+            yield (
+                f"Taking {series([step.descriptor, step.runner_up], 'before')} is a close call "
+                f"({step.margin:.1f} in BIC)."
+            )
+    if rest := [name for name in study.candidates if name not in order]:
+        losses = result.table.iloc[:, -1][rest] - result.steps["score"].iloc[-1]
+        close = losses.index[losses < _BIC_TIE]
+        tie = f", though for {series(close)} it is a close call" if len(close) else ""
+        yield f"Adding {series(rest, 'or')} as a straight line does not lower BIC{tie}."
+    if study.order_survival is not None and isinstance(study.jackknife, Jackknife):
         tries = len(study.jackknife.groups)
         left_out = "an assay" if tries == len(study.library.assays) else "a group of assays"
-        first += f" With {left_out} left out, the order stays in {round(study.jackknife.order_survival * tries)} of {tries} tries."
-    if set(study.candidates) != set(DESCRIPTORS):
-        return [first]
-    if tuple(order) == DESCRIPTORS:
-        return [first, "That is the order that Hansson et al. found in AstraZeneca's collection."]
-    return [
-        first,
-        f"In AstraZeneca's collection, Hansson et al. found the order {', '.join(map(style.name, DESCRIPTORS))}.",
-    ]
+        yield (
+            f"With {left_out} left out, the order stays in {round(study.order_survival * tries)} of {tries} "
+            "tries."
+        )
 
 
 def degree_section(study: Study) -> Section:
@@ -89,20 +105,22 @@ def degree_section(study: Study) -> Section:
         finding += f" It ties with {'; '.join(model_name(tie.descriptors, tie.degree) for tie in ties[:3])}."
     blocks: list[Block] = [
         Paragraph(
-            "Higher degrees let each effect bend, and let one descriptor change the effect of another. BIC charges "
-            f"for every coefficient that this takes. {finding}"
+            "Higher degrees let each effect bend, and let one descriptor change the effect of another. BIC "
+            f"charges for every coefficient that this takes. {finding}"
         ),
         picture(
             "bic_by_degree",
             lambda: plot.bic_by_degree(scan),
-            "BIC against the degree of the polynomials. Lower is better, and a difference under 10 is a tie. The "
-            "scale is logarithmic above 10, and a hollow mark is a fit that did not converge (Figure 3 of Hansson et al.).",
+            "BIC against the degree of the polynomials. Lower is better, and a difference under 10 is a "
+            "tie. The scale is logarithmic above 10, and a hollow mark is a fit that did not converge "
+            "(Figure 3 of Hansson et al.).",
         ),
     ]
     if failed := int((~scan["converged"]).sum()):
         blocks.append(
             Note(
-                f"{failed} of the {len(scan)} models could not be fitted to these data or did not converge, and cannot be chosen."
+                f"{failed} of the {len(scan)} models could not be fitted to these data or did not converge, "
+                "and cannot be chosen."
             )
         )
     columns = {
@@ -140,22 +158,22 @@ def comparison_section(study: Study) -> Section:
     findings = _comparison_findings(study, names)
     blocks: list[Block] = [
         Paragraph(
-            "BIC favours the simplest model that will do. Leave-one-out cross-validation (LOO) and WAIC ask which "
-            "best predicts a compound that it has not seen. The binomial rival gives all compounds with the same "
-            "descriptors the same hit rate."
+            "BIC favours the simplest model that will do. Leave-one-out cross-validation (LOO) and WAIC "
+            "ask which best predicts a compound that it has not seen. The binomial rival gives all "
+            "compounds with the same descriptors the same hit rate."
         ),
         *map(Paragraph, findings),
         picture(
             "comparison",
             lambda: plot.comparison(table),
-            "How far each model lies behind the best. Further left is better, and the scales are logarithmic above "
-            "10. A model whose bar reaches zero predicts about as well as the best.",
+            "How far each model lies behind the best. Further left is better, and the scales are "
+            "logarithmic above 10. A model whose bar reaches zero predicts about as well as the best.",
         ),
         Table(
             "comparison",
             table.reset_index(),
-            "The models, best first by LOO. BIC is a deviance, so lower is better; WAIC and LOO are log densities, "
-            "so higher is better. The weight is a model's share in the best-predicting mixture.",
+            "The models, best first by LOO. BIC is a deviance, so lower is better; WAIC and LOO are log "
+            "densities, so higher is better. The weight is a model's share in the best-predicting mixture.",
             {
                 "model": "Model",
                 "method": "Method",
@@ -168,31 +186,43 @@ def comparison_section(study: Study) -> Section:
                 "weight": "Weight",
                 "converged": "Converged",
             },
-            {"method": METHODS.__getitem__, "weight": ".2f"}
-            | dict.fromkeys(("bic", "elpd_waic", "elpd_loo", "elpd_diff", "se_diff"), ",.1f"),
+            {
+                "method": _METHODS.__getitem__,
+                "weight": ".2f",
+                **dict.fromkeys(("bic", "elpd_waic", "elpd_loo", "elpd_diff", "se_diff"), ",.1f"),
+            },
         ),
-        *map(Note, study.comparison.attrs["warnings"]),
     ]
+    if warnings := study.comparison.attrs["warnings"]:
+        blocks += [Heading("Cautions"), Bullets(warnings)]
     return Section("Rival models", blocks, findings)
 
 
 def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:
-    table = study.comparison.dropna(subset="elpd_diff")
+    table, behind = study.comparison.dropna(subset="elpd_diff"), study.clearly_behind
     if len(table) < 2:
         return ["Too few of the models converged for a comparison."]
-    clear = -table["elpd_diff"] > (2 * table["se_diff"]).clip(lower=_LEAST_ELPD)
-    lead = (
-        f"{-table['elpd_diff'].iloc[1]:,.1f} ± {table['se_diff'].iloc[1]:,.1f} in log density over the next, "
-        f"which is {'a clear lead' if clear.iloc[1] else 'too little to choose by'}"
-    )
-    finding = f"By LOO, the model with {names[table.index[0]]} predicts best: {lead}."
-    for name in table.index[[study.compared[name].spec.binomial for name in table.index]]:
-        finding += (
-            f" The plain binomial is {-table.loc[name, 'elpd_diff']:,.0f} ± {table.loc[name, 'se_diff']:,.0f} behind, "
-            "so compounds differ by more than their descriptors explain."
-            if clear[name]
-            else " The plain binomial does as well, so there is no sign that compounds differ beyond their descriptors."
+
+    def gap(name: str) -> str:
+        return f"{-table.loc[name, 'elpd_diff']:,.0f} ± {table.loc[name, 'se_diff']:,.0f}"
+
+    best, second = table.index[:2]
+    if behind[second]:
+        sentences = [
+            f"By LOO, the model with {names[best]} predicts best, {gap(second)} in log density ahead of the "
+            "next."
+        ]
+    else:
+        sentences = [f"LOO cannot choose between the models with {names[best]} and with {names[second]}."]
+    if behind.get(study.binomial):
+        sentences.append(
+            f"The plain binomial is {gap(study.binomial)} behind, so compounds differ by more than their "
+            "descriptors explain."
         )
-    if table["n_high_k"].any():
-        finding += " LOO is unreliable for some compounds, so treat small differences with care."
-    return [finding]
+    elif study.binomial in behind:
+        sentences.append(
+            "The plain binomial does as well as any: there is no sign that like compounds differ."
+        )
+    if doubtful := table["n_high_k"].drop(study.binomial, errors="ignore").max():
+        sentences.append(f"LOO is unreliable for up to {counted(doubtful, 'compound')}.")
+    return [" ".join(sentences)]

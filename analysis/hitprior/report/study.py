@@ -21,6 +21,8 @@ from hitprior_models import InputError, Prior
 MOST_CURVED = 4
 _DEGREES = range(1, 6)
 _LEADING_MODELS = 2
+# Under four in elpd, the standard error of a difference is itself unreliable.
+_LEAST_ELPD = 4
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,24 @@ class Study:
     prior_checks: Checks
     sensitivity: Sensitivity | Absent
     _modes: dict[tuple[str, ...], Fit] = field(default_factory=dict)
+
+    @property
+    def clearly_behind(self) -> pd.Series:
+        """For each converged model of the comparison, whether LOO puts it surely behind the best."""
+        table = self.comparison.dropna(subset="elpd_diff")
+        return -table["elpd_diff"] > (2 * table["se_diff"]).clip(lower=_LEAST_ELPD)
+
+    @property
+    def binomial(self) -> str:
+        """The plain binomial's name in the comparison."""
+        return next(name for name, fit in self.compared.items() if fit.spec.binomial)
+
+    @property
+    def order_survival(self) -> float | None:
+        """The share of the jackknife's replicates with the stepwise order, if its search was the same."""
+        if isinstance(self.jackknife, Jackknife) and self.jackknife.order == self.stepwise.order:
+            return self.jackknife.order_survival
+        return None
 
     def model_in(self, *descriptors: str) -> Fit:
         """Return a model in just these descriptors, like the posterior: itself, or else a posterior mode."""

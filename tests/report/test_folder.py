@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hitprior as hp
+from hitprior.report.folder import report_folder, write_page
+from hitprior.report.page import Page, Section, Table
+
+
+def write(out, table="first", summary=None, fail=None):
+    frame = pd.DataFrame({"name": ["=1+1"], "value": [-1 / 3]})
+    with report_folder(out) as folder:
+        write_page(folder, Page("Title", "", [Section("A", [Table(table, frame, "Caption")])]), summary or {})
+        if fail:
+            raise fail
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def test_a_new_report_replaces_the_old_one_and_keeps_the_users_files(tmp_path):
+    write(tmp_path)
+    (tmp_path / "tables" / "mine.csv").write_text("mine")
+    write(tmp_path, "second")
+    assert set(contents(tmp_path)) == {"report.html", "summary.json", "tables/mine.csv", "tables/second.csv"}
+
+
+def test_an_interrupt_leaves_the_old_report_whole_and_no_new_folder(tmp_path):
+    write(tmp_path)
+    before = contents(tmp_path)
+    for out in (tmp_path, tmp_path / "new"):
+        with pytest.raises(KeyboardInterrupt):
+            write(out, "second", fail=KeyboardInterrupt)
+    assert contents(tmp_path) == before
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("name", ["model.nc", "summary.json", "report.html"])
+def test_a_file_that_no_report_wrote_is_never_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(hp.InputError, match=f"already holds {name}"):
+        write(tmp_path)
+    assert contents(tmp_path) == {name: b"mine"}
+
+
+def test_an_edited_summary_cannot_delete_a_file_outside_the_folder(tmp_path):
+    (tmp_path / "precious").write_text("mine")
+    write(tmp_path / "out")
+    summary = json.loads((tmp_path / "out" / "summary.json").read_text())
+    summary["hitprior_files"].append("../precious")
+    (tmp_path / "out" / "summary.json").write_text(json.dumps(summary))
+    write(tmp_path / "out")
+    assert (tmp_path / "precious").read_text() == "mine"
+
+
+def test_a_file_is_no_folder(tmp_path):
+    (tmp_path / "taken").write_text("mine")
+    with pytest.raises(hp.InputError, match="cannot be written"):
+        write(tmp_path / "taken")
+
+
+def test_tables_are_unrounded_and_inert_and_the_summary_is_strict_json(tmp_path):
+    write(tmp_path, summary={"bic": np.nan, "count": np.int64(3)})
+    assert (tmp_path / "tables" / "first.csv").read_text().splitlines()[1] == f"'=1+1,{-1 / 3}"
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert (summary["bic"], summary["count"]) == (None, 3)

@@ -31,16 +31,19 @@ def model_inputs(regression: Regression) -> dict[str, Any]:
 def pymc_model(regression: Regression, observed: bool = True) -> pm.Model:
     """Return the model: coefficients over ``term``, and hits over ``compound``.
 
-    The data are shared variables but not ``pm.Data``, and ``log_a`` and ``log_b`` are named but not
+    The rows are shared variables but not ``pm.Data``, and ``log_a`` and ``log_b`` are named but not
     deterministics, so that a trace holds neither.
     """
-    data = {name: pytensor.shared(value, name=name) for name, value in model_inputs(regression).items()}
+    inputs = model_inputs(regression)
+    data = {name: pytensor.shared(value, name=name) for name, value in inputs.items()}
     with pm.Model(model=None, coords={"term": regression.basis.term_names}) as model:
         model.add_coord("compound", length=regression.n_rows)
+        # PyMC's predictive sampling looks for a prior's inputs in the trace, so this one is pm.Data.
+        scale = (
+            None if regression.prior is None else pm.Data("prior_scale", inputs["prior_scale"], dims="term")
+        )
         coefficients = [
-            pm.Flat(name, dims="term")
-            if regression.prior is None
-            else pm.Normal(name, 0.0, data["prior_scale"], dims="term")
+            pm.Flat(name, dims="term") if scale is None else pm.Normal(name, 0.0, scale, dims="term")
             for name in coefficient_names(regression.binomial)
         ]
         weights = [(data["transform"] * coefficient).sum(axis=1) for coefficient in coefficients]

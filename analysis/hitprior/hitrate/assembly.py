@@ -57,7 +57,7 @@ def assemble(
             information=(("parameter", "other_parameter"), optimum.information)
         ),
         **({} if sample_stats is None else {"sample_stats": sample_stats}),
-        **_training_groups(training),
+        **_training_groups(training, regression),
     }
     return Fit(
         spec=training.spec,
@@ -101,7 +101,7 @@ def _coefficients(regression: Regression, parameters: FloatArray, dims: tuple[st
     return xr.Dataset(variables, {**coords, "term": regression.basis.term_names})
 
 
-def _training_groups(training: Training) -> dict[str, xr.Dataset]:
+def _training_groups(training: Training, regression: Regression) -> dict[str, xr.Dataset]:
     # Rows are numbered, because the table's own index may hold compound ids.
     coords = {"compound": np.arange(len(training.y))}
     constant = xr.Dataset({"n_tested": ("compound", training.n.astype(np.int64))}, coords)
@@ -110,5 +110,8 @@ def _training_groups(training: Training) -> dict[str, xr.Dataset]:
     if training.spec.predictors:
         constant["predictors"] = (("predictor", "compound"), training.codes)
         constant.coords["predictor"] = list(training.spec.predictors)
+    if training.spec.prior is not None:
+        constant["prior_scale"] = ("term", regression.prior_scales[: regression.basis.n_terms])
+        constant.coords["term"] = regression.basis.term_names
     observed = xr.Dataset({"n_active": ("compound", training.y.astype(np.int64))}, coords)
     return {"observed_data": observed, "constant_data": constant}

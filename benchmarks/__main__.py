@@ -1,0 +1,26 @@
+"""Run the named benchmarks, or those of speed and memory, each in a process of its own."""
+
+import subprocess
+import sys
+
+SPEED = ["mle", "sampling", "descriptors", "study", "report", "raw_outcomes", "scoring", "entropy"]
+ACCURACY = [
+    "reference_fits",
+    "mixing",
+    "calibration",
+    "band_coverage",
+    "assay_halves",
+    "ranking",
+    "clemons_shapes",
+]
+
+if __name__ == "__main__":
+    flags = [word for word in sys.argv[1:] if word.startswith("-")]
+    groups = {"speed": SPEED, "accuracy": ACCURACY}
+    names = [name for word in sys.argv[1:] if word not in flags for name in groups.get(word, [word])] or SPEED
+    failed = [
+        name
+        for name in names
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *flags]).returncode
+    ]
+    sys.exit(f"These benchmarks failed: {', '.join(failed)}" if failed else 0)

@@ -1,0 +1,61 @@
+"""Do the report's bands cover a truth that is not in its family, after it has chosen the descriptors?
+
+The truth is the degree-6 MLE in logP and Fsp3 of the 300,079 PubChem compounds. Each screen is 50,000 of
+them with their hits drawn again.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import hitprior as hp
+from benchmarks.harness import data_folder, quick, show
+from hitprior.hitrate import band_model
+from hitprior_models.likelihood import draw_counts
+
+_TRUE_DESCRIPTORS = ["logp", "fsp3"]
+
+
+def true_log_shapes(truth: Any, table: pd.DataFrame) -> np.ndarray:
+    values = table[_TRUE_DESCRIPTORS].to_numpy()
+    monomials = np.prod(values[:, None, :] ** truth.basis.exponents, axis=2)
+    return truth.coefficients().estimate.to_numpy().reshape(2, -1) @ monomials.T
+
+
+def covered(truth: Any, fit: Any, name: str) -> float:
+    curve = fit.effect(name)
+    rate = expit(
+        np.subtract(
+            *true_log_shapes(truth, curve.assign(**{k: v for k, v in fit.typical.items() if k != name}))
+        )
+    )
+    return ((curve.lower <= rate) & (rate <= curve.upper)).mean()
+
+
+if __name__ == "__main__":
+    compounds, rng = pd.read_parquet(data_folder() / "tables" / "pubchem25.parquet"), np.random.default_rng(0)
+    truth, results = hp.fit(compounds, _TRUE_DESCRIPTORS, 6), []
+    for seed in range(2 if quick() else 80):
+        table = compounds.sample(50_000, random_state=rng)
+        table["n_active"] = draw_counts(table.n_tested.to_numpy(), *true_log_shapes(truth, table), rng)
+        fit = band_model(table, hp.stepwise(table).order, seed=seed)
+        results += [
+            {"curve": name, "covered": covered(truth, fit, name), "nuts": fit.method == "nuts"}
+            for name in _TRUE_DESCRIPTORS
+        ]
+    summary = (
+        pd.DataFrame(results)
+        .groupby("curve")
+        .agg(
+            screens=("covered", "size"),
+            by_nuts=("nuts", "sum"),
+            coverage=("covered", "mean"),
+            standard_error=("covered", "sem"),
+        )
+    )
+    show(
+        "Mean coverage of 90% bands along the curve (target: at least 0.85)",
+        summary.reset_index().to_dict("records"),
+    )

@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+import hitprior as hp
+
+
+def test_the_true_model_passes_and_its_residuals_are_uniform(mle, table):
+    checks = hp.check(mle)
+    assert not checks.misfits
+    assert stats.kstest(checks.residuals.residual, "uniform").pvalue > 0.01
+    assert checks.statistics.observed["share never active"] == (table.n_active == 0).mean()
+    counts = table.n_active.value_counts().reindex(checks.rootogram.hits, fill_value=0)
+    assert checks.rootogram.observed.tolist() == counts.tolist()
+
+
+def test_the_rootogram_expects_what_scipy_does(table):
+    fit = hp.fit(table, [], 0)
+    a, b = np.exp(fit.coefficients().estimate)
+    expected = [stats.betabinom.pmf(hits, table.n_tested, a, b).sum() for hits in range(4)]
+    np.testing.assert_allclose(hp.check(fit).rootogram.expected[:4], expected, rtol=0.02)
+
+
+def test_a_missed_curve_shows_in_the_residuals(table):
+    checks = hp.check(hp.fit(table.assign(folded=table.logp.rank().rsub(2000) % 3000), ["folded", "noise"]))
+    assert "The residuals drift along folded:" in " ".join(checks.misfits)
+
+
+def test_pubchem_has_far_more_frequent_hitters_than_the_model_expects(data_dir):
+    fit = hp.fit(pd.read_parquet(data_dir / "tables" / "pubchem25.parquet"), ["logp", "fsp3"], 2)
+    assert any(
+        "far fewer compounds with 7 or more hits" in sentence for sentence in hp.check(fit, tail=7).misfits
+    )
+
+
+def test_the_prior_allows_far_more_than_the_posterior(posterior, mle):
+    before, after = (
+        hp.check(posterior, prior=prior).statistics.loc["share never active"] for prior in (True, False)
+    )
+    assert before.lower < after.lower < after.upper < before.upper
+    assert before.upper - before.lower > 0.8
+    with pytest.raises(hp.InputError, match="no prior"):
+        hp.check(mle, prior=True)
+
+
+def test_sensitivity_is_the_fit_under_the_other_prior(table, posterior):
+    tight = hp.Prior(term_scale=0.01)
+    result = hp.prior_sensitivity(hp.fit(table, "logp", prior=tight))
+    wider = hp.fit(table, "logp", prior=hp.Prior(10, 0.02)).effect("logp")
+    np.testing.assert_allclose(result.curves.query("prior == 'wider'").hit_rate, wider.hit_rate, rtol=1e-3)
+    assert "depends on the prior" in result.findings[0]
+    assert "owe little to the prior" in hp.prior_sensitivity(posterior).findings[0]
+
+
+@pytest.fixture(scope="module")
+def wide():
+    """Ten assays that differ in how much logP matters."""
+    rng = np.random.default_rng(1)
+    logp = rng.uniform(-1, 5, 4000)
+    outcomes = rng.random((4000, 10)) < special.expit(
+        -3 + np.outer(logp - 2, rng.normal(0.3, 0.3, 10))
+    ) * rng.gamma(3, 1 / 3, (4000, 1))
+    frame = pd.DataFrame(np.where(rng.random(outcomes.shape) < 0.9, outcomes, np.nan)).add_prefix("assay_")
+    return frame.assign(compound_id=[f"c{row}" for row in range(4000)], logp=logp)
+
+
+def test_the_second_band_is_the_jackknife_of_separate_fits(wide):
+    library = hp.prepare(hp.read_screen(wide))
+    result = hp.jackknife(hp.fit(library, "logp"), library)
+    ratios = [
+        hp.fit(hp.prepare(hp.read_screen(wide.drop(columns=assay))), "logp")
+        .contrast("logp", 1, 3)
+        .ratio.item()
+        for assay in library.assays
+    ]
+    margin = stats.t.ppf(0.95, 9) * np.sqrt(9 * np.var(np.log(ratios)))
+    found = result.contrast("logp", 1, 3).iloc[0]
+    np.testing.assert_allclose(
+        [found.assay_lower, found.assay_upper], found.ratio * np.exp([-margin, margin]), rtol=1e-3
+    )
+    assert found.assay_lower < found.lower < found.upper < found.assay_upper
+    assert (result.order, result.order_survival) == (["logp"], 1)
+    assert result.effect("logp").columns.tolist()[-2:] == ["assay_lower", "assay_upper"]
+
+
+def test_named_groups_leave_together_and_the_rest_are_contiguous():
+    library = hp.prepare(hp.datasets.simulate(600, 50, seed=1))
+    groups = hp.jackknife(hp.fit(library, "logp"), library, {"kinases": ["assay_03", "assay_40"]}).groups
+    assert len(groups) == 25
+    assert groups["kinases"] == ["assay_03", "assay_40"]
+    assert groups["assay_04 to assay_05"] == ["assay_04", "assay_05"]
+
+
+def test_a_jackknife_says_what_it_lacks(wide, table, mle):
+    library = hp.prepare(hp.read_screen(wide))
+    fit = hp.fit(library, "logp")
+    for arguments, message in [
+        ((mle, table), "counts alone"),
+        ((fit, library, {"most": library.assays[:7]}), "at least 5 groups of assays, and there are 4"),
+        ((fit, library, {"typo": ["assay_77"]}), 'lacks: "assay_77"'),
+        ((fit, library, {"one": ["assay_1"], "two": ["assay_1"]}), "one group only"),
+        ((fit, hp.prepare(hp.read_screen(wide.iloc[1:]))), "same rows"),
+    ]:
+        with pytest.raises(hp.InputError, match=message):
+            hp.jackknife(*arguments)

@@ -31,7 +31,7 @@ class StructureError(InputError):
 def parent(smiles: str) -> Chem.Mol:
     """Return the parent structure, or raise `StructureError` with the reason that there is none.
 
-    Metals are disconnected and charges neutralised. Inorganic fragments, solvents and known counter-ions
+    Metal salts are disconnected and charges neutralised. Inorganic fragments, solvents and known counter-ions
     go, in that order, for as long as something else remains; the largest of the rest is the parent.
     Isotopes, atom maps and explicit hydrogens are dropped. Tautomers stay as drawn.
 
@@ -139,10 +139,13 @@ def _uncharger() -> rdMolStandardize.Uncharger:
 
 @cache
 def _metal_disconnector() -> rdMolStandardize.MetalDisconnector:
-    # RDKit's default leaves thiolates and most halides bound.
+    # RDKit's defaults leave thiolates bound, and cut organometallics such as phenylmercury acetate apart.
+    ionic = ",".join(f"#{n}" for n in [3, 4, 11, 12, 19, 20, 37, 38, 55, 56])
+    others = ",".join(f"#{n}" for n in [13, *range(21, 32), *range(39, 51), *range(57, 84)])
+    ligand = "[#7,#8,#15,#16,#34,F,Cl,Br,I]"
     disconnector = rdMolStandardize.MetalDisconnector()
-    metals = ",".join(f"#{n}" for n in [3, 4, 11, 12, 13, *range(19, 32), *range(37, 51), *range(55, 84)])
-    disconnector.SetMetalNof(Chem.MolFromSmarts(f"[{metals}]~[#7,#8,#16,F,Cl,Br,I]"))
+    disconnector.SetMetalNof(Chem.MolFromSmarts(f"[{ionic}]~{ligand}"))
+    disconnector.SetMetalNon(Chem.MolFromSmarts(f"[{others};!$(*~[#6])]~{ligand}"))
     return disconnector
 
 

@@ -100,7 +100,7 @@ class Collection(Summarised):
         active, tested = self.compounds["n_active"].sum(), self.compounds["n_tested"].sum()
         assays = f" in {len(self.assays):,} assays" if self.assays else ""
         title = (
-            f"Collection of {len(self.compounds):,} compounds{assays}: {tested:,} outcomes, {active:,} hits"
+            f"Collection of {len(self.compounds):,} compounds{assays}: {tested:,} outcomes, {active:,} active"
         )
         table = self.attrition.set_index("rule").rename_axis(None)
         shown = table[["removed_compounds", "removed_outcomes", "compounds", "outcomes", "assays"]]

@@ -59,7 +59,9 @@ class Labels:
         remedy = f"Name the labels with --active and --inactive, or, for readouts, {THRESHOLD_ADVICE}."
         if self.is_numbered_from_one():
             remedy = "Name the coding: for PubChem's, in which 1 is inactive, --active 2 --inactive 1."
-        raise InputError(f"{opening} is no known outcome. The column holds {counted}. {remedy}{advice}")
+        raise InputError(
+            f"{opening} is no known outcome. In {len(cells):,} rows, the column holds {counted}. {remedy}{advice}"
+        )
 
     def is_numbered_from_one(self) -> bool:
         """Say whether the column could be in PubChem's codes: 1 inactive, 2 active, 3 inconclusive."""

@@ -60,7 +60,8 @@ class Labels:
         if self.is_numbered_from_one():
             remedy = "Name the coding: for PubChem's, in which 1 is inactive, --active 2 --inactive 1."
         raise InputError(
-            f"{opening} is no known outcome. In {len(cells):,} rows, the column holds {counted}. {remedy}{advice}"
+            f"{opening} is no known outcome. In {len(cells):,} rows, the column holds {counted}. "
+            f"{remedy}{advice}"
         )
 
     def is_numbered_from_one(self) -> bool:

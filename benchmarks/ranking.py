@@ -8,11 +8,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 import hitprior as hp
 from benchmarks.harness import data_folder, quick, show
 from hitprior.chemistry import DESCRIPTORS
-from hitprior.chemistry.features import Features, Wanted, structure_features
+from hitprior.chemistry.features import Wanted, structure_features
 from hitprior.hitrate.fingerprint import FingerprintScore
 from hitprior.ranking.backtesting import run_backtest
 from hitprior.ranking.metrics import discrimination
-from hitprior.ranking.splits import held_out_scaffolds
+from hitprior.ranking.splits import Structures
 from hitprior.ranking.trials import FINGERPRINT_MODEL, NEW_ASSAYS, NEW_SCAFFOLDS, Recipe, Trial
 from hitprior.screens.outcomes import codes
 
@@ -27,13 +27,13 @@ def pubchem() -> hp.Collection:
     return hp.prepare(hp.read_screen(table[table.iloc[:, 1:].count(axis=1) >= LEAST_TESTS]))
 
 
-def accuracy(library: hp.Collection, features: list[Features]) -> None:
+def accuracy(library: hp.Collection, structures: Structures) -> None:
     """Sort the assays by number, and predict every second one from the others."""
     future = sorted(library.assays, key=lambda name: int("".join(filter(str.isdigit, name))))[1::2]
-    result = run_backtest(library, RECIPE, [future], features, seed=0)
+    result = run_backtest(library, RECIPE, [future], structures, seed=0)
     measures = result.splits.drop(columns="split")
-    for setting, unseen in [(NEW_ASSAYS, None), (NEW_SCAFFOLDS, held_out_scaffolds(features, (0, 1)))]:
-        trial = Trial.of(library, future, features, unseen)
+    for setting, unseen in [(NEW_ASSAYS, None), (NEW_SCAFFOLDS, structures.held_out(0, 1))]:
+        trial = Trial.of(library, future, structures, unseen)
         hits, tests = trial.future.compounds.loc[trial.judged, ["n_active", "n_tested"]].to_numpy(float).T
         rows = measures[measures["setting"] == setting].drop(columns="setting").fillna("").to_dict("records")
         rows.append(
@@ -50,11 +50,9 @@ def accuracy(library: hp.Collection, features: list[Features]) -> None:
 def boosted(trial: Trial) -> np.ndarray:
     """Learn each history outcome from the descriptors, the fingerprint score and the other history assays."""
     compounds, outcomes = trial.history.compounds, trial.history.outcomes
-    bits = [row.bits for row in trial.features]
-    score, _ = FingerprintScore.train(
-        compounds[trial.training], [bits[row] for row in np.flatnonzero(trial.training)]
-    )
-    known = compounds[[*DESCRIPTORS, "n_active", "n_tested"]].assign(fingerprint=score.score_bits(bits))
+    taught = compounds.assign(n_tested=compounds["n_tested"] * trial.training)
+    _, fingerprint = FingerprintScore.train(taught, trial.structures.fingerprints)
+    known = compounds[[*DESCRIPTORS, "n_active", "n_tested"]].assign(fingerprint=fingerprint)
     compound, hit = codes(outcomes, "compound_id"), outcomes["outcome"].to_numpy() != 0
     kept = trial.training[compound] & (hit | (np.random.default_rng(0).random(len(hit)) < MISSES_KEPT))
     scale = trial.history.assay_scale
@@ -95,7 +93,8 @@ def coverage() -> None:
 
 def main() -> None:
     library = pubchem()
-    accuracy(library, structure_features(library.compounds["smiles"], Wanted(False, fingerprint=True), None))
+    wanted = Wanted(descriptors=False, fingerprint=True)
+    accuracy(library, Structures.of(structure_features(library.compounds["smiles"], wanted, None)))
     coverage()
 
 

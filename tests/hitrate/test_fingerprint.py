@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import hitprior as hp
-from hitprior.hitrate.fingerprint import WEIGHT_SCALE, FingerprintScore, _design, fingerprints
+from hitprior.hitrate.fingerprint import WEIGHT_SCALE, Fingerprints, FingerprintScore
 
 HEADS = ["O", "N", "Cl", "CO", "CN(C)", "FC(F)(F)", "N#C", "C=CC(=O)N"]
 RINGS = ["c1ccccc1", "c1ccncc1", "C1CCCCC1", "c1ccsc1", "N1CCOCC1", "C1CC1"]
@@ -27,7 +27,7 @@ def test_the_score_finds_a_reactive_group(compounds):
 
 
 def test_no_score_has_seen_the_outcomes_of_its_fold(compounds):
-    own = _design(fingerprints(compounds.smiles))[1] == 2
+    own = Fingerprints.of_smiles(compounds.smiles).folds == 2
     _, before = FingerprintScore.train(compounds)
     _, after = FingerprintScore.train(
         compounds.assign(n_active=np.where(own, 9, compounds.n_active), n_tested=np.where(own, 9, 1))
@@ -37,7 +37,8 @@ def test_no_score_has_seen_the_outcomes_of_its_fold(compounds):
 
 
 def test_a_fold_is_scikit_learns_ridge_regression_on_the_others(compounds):
-    design, folds = _design(fingerprints(compounds.smiles))
+    fingerprints = Fingerprints.of_smiles(compounds.smiles)
+    design, folds = fingerprints.design, fingerprints.folds
     peer = LogisticRegression(alpha=WEIGHT_SCALE**-2, tol=1e-8).fit(
         design[folds != 0], compounds.n_active[folds != 0]
     )
@@ -56,7 +57,7 @@ def test_a_stored_score_gives_training_compounds_their_cross_fitted_values(compo
 
 def test_salts_and_stereoisomers_share_a_fold():
     forms = ["C[C@H](N)Cc1ccccc1", "C[C@@H](N)Cc1ccccc1", "c1ccccc1CC(C)[NH3+].[Cl-]"]
-    assert len(set(_design(fingerprints(forms))[1])) == 1
+    assert len(set(Fingerprints.of_smiles(forms).folds)) == 1
 
 
 def test_too_few_hits_are_refused(compounds):

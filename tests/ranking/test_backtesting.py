@@ -6,18 +6,20 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import hitprior as hp
+from hitprior.chemistry import scaffolds
 from hitprior.chemistry.features import Wanted, structure_features
 from hitprior.ranking.metrics import at_base_rates, discrimination
 from hitprior.ranking.rivals import scaffold_score
-from hitprior.ranking.splits import held_out_assays, held_out_scaffolds
+from hitprior.ranking.splits import Structures, held_out_assays
 from hitprior.ranking.trials import Recipe, Trial
 
 RECIPE = Recipe(["logp"], 1, ["fingerprint"])
 
 
 @pytest.fixture(scope="module")
-def features(toxcast):
-    return structure_features(toxcast.compounds.smiles, Wanted(descriptors=False, fingerprint=True), None)
+def structures(toxcast):
+    wanted = Wanted(descriptors=False, fingerprint=True)
+    return Structures.of(structure_features(toxcast.compounds.smiles, wanted, None))
 
 
 def flipped(library, which):
@@ -59,19 +61,19 @@ def test_the_scaffold_score_is_badapples_product():
     assert found == pytest.approx([2 / 3.5 * 1 / 3.5 * 2 / 6.5] * 2 + [0, 0])
 
 
-def test_no_score_depends_on_the_held_out_outcomes(toxcast, features):
+def test_no_score_depends_on_the_held_out_outcomes(toxcast, structures):
     (held_out,) = held_out_assays(toxcast, 1, seed=0)
 
     def scores(library):
-        trial = Trial.of(library, held_out, features, None)
+        trial = Trial.of(library, held_out, structures, None)
         return trial.model_rates(RECIPE)[0] | trial.rival_scores()
 
     np.testing.assert_equal(scores(flipped(toxcast, toxcast.outcomes.assay.isin(held_out))), scores(toxcast))
 
 
-def test_unseen_scaffolds_are_not_trained_on(toxcast, features):
-    trial = Trial.of(toxcast, toxcast.assays[::2], features, held_out_scaffolds(features, (0, 1)))
-    scaffold = np.array([row.scaffold for row in features])
+def test_unseen_scaffolds_are_not_trained_on(toxcast, structures):
+    trial = Trial.of(toxcast, toxcast.assays[::2], structures, structures.held_out(0, 1))
+    scaffold = np.array(scaffolds(toxcast.compounds.smiles))
     assert trial.judged.sum() > 100
     assert not set(scaffold[trial.training]) & set(scaffold[trial.judged])
 
@@ -117,3 +119,16 @@ def test_what_cannot_be_backtested_is_named(simulated):
         hp.backtest(simulated, splits=[["kinase"]])
     with pytest.raises(hp.InputError, match='no column "weight"'):
         hp.backtest(simulated, ["weight"], splits=1)
+
+
+def test_no_model_learns_from_the_history_of_unseen_scaffolds(toxcast, structures):
+    unseen = structures.held_out(0, 1)
+    recipe = replace(RECIPE, offset=False)
+
+    def priors(library):
+        trial = Trial.of(library, toxcast.assays[::2], structures, unseen)
+        return trial.model_rates(recipe)[0]["descriptors + fingerprint"]
+
+    changed = flipped(toxcast, unseen[toxcast.outcomes.compound_id.cat.codes])
+    # A row's own history chooses its quadrature rule, which moves the seventh digit.
+    np.testing.assert_allclose(priors(changed), priors(toxcast), rtol=1e-6)

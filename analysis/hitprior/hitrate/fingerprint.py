@@ -1,7 +1,6 @@
 """A score from Morgan fingerprints, cross-fitted so that no compound's score has seen its own outcomes."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from threading import Event
 from zlib import crc32
@@ -23,6 +22,34 @@ N_FOLDS = 5
 WEIGHT_SCALE = 1.0
 
 
+@dataclass(frozen=True, eq=False)
+class Fingerprints:
+    """One row of unit length for each structure, and its fold, which is -1 if it is unusable."""
+
+    design: sparse.csr_array
+    folds: IntArray
+
+    @classmethod
+    def of_smiles(cls, smiles: Sequence[str]) -> "Fingerprints":
+        """Return the fingerprints of the parent structures."""
+        found = map_structures(morgan_bits, smiles, description="Fingerprints")
+        return cls.of_bits([None if isinstance(bits, StructureError) else bits for bits in found])
+
+    @classmethod
+    def of_bits(cls, bits: Sequence[Bits | None]) -> "Fingerprints":
+        """Return the fingerprints of what `morgan_bits` gave."""
+        folds = [-1 if row is None else crc32(row.astype("<u2").tobytes()) % N_FOLDS for row in bits]
+        lengths = np.array([0 if row is None else len(row) for row in bits], dtype=np.int32)
+        columns = np.concatenate([np.empty(0, np.int32), *(row for row in bits if row is not None)])
+        starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
+        shares = np.repeat(1 / np.maximum(lengths, 1), lengths)
+        design = sparse.csr_array((shares, columns, starts), shape=(len(bits), N_BITS))
+        design.sum_duplicates()
+        # The root of each bit's share has unit length, so size alone cannot make a molecule score high.
+        np.sqrt(design.data, out=design.data)
+        return cls(design, np.array(folds, dtype=int))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class FingerprintScore:
     """The log odds of a hit, from one ridge logistic regression a fold.
@@ -37,17 +64,17 @@ class FingerprintScore:
 
     @classmethod
     def train(
-        cls, compounds: pd.DataFrame, bits: Sequence[Bits | None] | None = None
+        cls, compounds: pd.DataFrame, fingerprints: Fingerprints | None = None
     ) -> tuple["FingerprintScore", FloatArray]:
         """Fit to ``n_active``, ``n_tested`` and any ``assay_offset``; return the compounds' scores too.
 
-        ``bits`` saves computing the fingerprints from the column ``smiles``.
+        ``fingerprints`` saves computing them from the column ``smiles``. An untested row is only scored.
         """
-        if bits is None:
+        if fingerprints is None:
             if "smiles" not in compounds:
                 raise InputError("The fingerprint score needs structures, and there is no column smiles.")
-            bits = fingerprints(compounds["smiles"])
-        design, folds = _design(bits)
+            fingerprints = Fingerprints.of_smiles(compounds["smiles"])
+        design, folds = fingerprints.design, fingerprints.folds
         hits, tests = (compounds[name].to_numpy(float) for name in ("n_active", "n_tested"))
         offset = np.zeros(len(compounds)) + np.asarray(compounds.get("assay_offset", 0.0), dtype=float)
         abandoned = Event()
@@ -70,15 +97,17 @@ class FingerprintScore:
         finally:
             abandoned.set()
         score = cls(np.array(fitted)[:, 1:].copy(), np.array(fitted)[:, 0].copy())
-        return score, score._apply(design, folds)
+        return score, score.apply(fingerprints)
 
-    def score(self, smiles: Sequence[str], *, executor: Executor | None = None) -> FloatArray:
+    def score(self, smiles: Sequence[str]) -> FloatArray:
         """Return the score of each structure, or NaN where it is unusable."""
-        return self.score_bits(fingerprints(smiles, executor))
+        return self.apply(Fingerprints.of_smiles(smiles))
 
-    def score_bits(self, bits: Sequence[Bits | None]) -> FloatArray:
+    def apply(self, fingerprints: Fingerprints) -> FloatArray:
         """Return the score of each fingerprint, or NaN where there is none."""
-        return self._apply(*_design(bits))
+        folds = fingerprints.folds
+        by_fold = fingerprints.design @ self.weights.T + self.intercepts
+        return np.where(folds >= 0, by_fold[np.arange(len(folds)), folds], np.nan)
 
     def to_dataset(self) -> xr.Dataset:
         """Return every fold's weights as arrays, for the model file."""
@@ -93,32 +122,6 @@ class FingerprintScore:
 
     def __repr__(self) -> str:
         return f"FingerprintScore({N_FOLDS} folds, {N_BITS:,} bits)"
-
-    def _apply(self, design: sparse.csr_array, folds: IntArray) -> FloatArray:
-        scores = np.full(len(folds), np.nan)
-        for fold in range(N_FOLDS):
-            rows = np.flatnonzero(folds == fold)
-            scores[rows] = self.intercepts[fold] + design[rows] @ self.weights[fold]
-        return scores
-
-
-def fingerprints(smiles: Sequence[str], executor: Executor | None = None) -> list[Bits | None]:
-    """Return the set bits of each parent structure, or ``None`` where it is unusable."""
-    found = map_structures(morgan_bits, smiles, description="Fingerprints", executor=executor)
-    return [None if isinstance(bits, StructureError) else bits for bits in found]
-
-
-def _design(bits: Sequence[Bits | None]) -> tuple[sparse.csr_array, IntArray]:
-    """Return one row of unit length for each fingerprint, and its fold, which is -1 where there is none."""
-    folds = [-1 if row is None else crc32(row.astype("<u2").tobytes()) % N_FOLDS for row in bits]
-    lengths = np.array([0 if row is None else len(row) for row in bits], dtype=np.int32)
-    columns = np.concatenate([np.empty(0, np.int32), *(row for row in bits if row is not None)])
-    shares = np.repeat(1 / np.maximum(lengths, 1), lengths)
-    starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
-    design = sparse.csr_array((shares, columns, starts), shape=(len(bits), N_BITS))
-    design.sum_duplicates()
-    # The root of each bit's share has unit length, so size alone cannot make a molecule score high.
-    return design.sqrt(), np.array(folds, dtype=int)
 
 
 def _ridge_logistic(

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from hitprior.chemistry.features import Features, Wanted, structure_features
+from hitprior.chemistry.features import Wanted, structure_features
 from hitprior.hitrate import Fit
 from hitprior.ranking.calibration import misfits, pooled
-from hitprior.ranking.splits import held_out_assays, held_out_scaffolds
+from hitprior.ranking.splits import Structures, held_out_assays
 from hitprior.ranking.trials import (
     DESCRIPTOR_MODEL,
     FINGERPRINT_MODEL,
@@ -133,28 +133,28 @@ def backtest(
     ['descriptors + history', 'descriptors', 'hit fraction', 'binomial tail', 'base rate']
     """
     held_out = held_out_assays(library, splits, seed)
-    features = None
+    structures = None
     if "smiles" in library.compounds and library.compounds["smiles"].notna().any():
         wanted = Wanted(descriptors=False, fingerprint="fingerprint" in covariates)
-        features = structure_features(library.compounds["smiles"], wanted, executor)
-    return run_backtest(library, Recipe(descriptors, degree, covariates), held_out, features, seed)
+        structures = Structures.of(structure_features(library.compounds["smiles"], wanted, executor))
+    return run_backtest(library, Recipe(descriptors, degree, covariates), held_out, structures, seed)
 
 
 def run_backtest(
-    library: Collection, recipe: Recipe, held_out: list[list[str]], features: list[Features] | None, seed: int
+    library: Collection, recipe: Recipe, held_out: list[list[str]], structures: Structures | None, seed: int
 ) -> Backtest:
-    """Return the backtest of these splits. ``features`` has one entry a compound, if there are structures."""
+    """Return the backtest of these splits."""
     measures, groups, failures, warnings = [], [], [], []
     with progress("Backtest", len(held_out)) as advance:
         for split, assays in enumerate(held_out, start=1):
             settings = (
                 {NEW_ASSAYS: None}
-                if features is None
-                else {NEW_ASSAYS: None, NEW_SCAFFOLDS: held_out_scaffolds(features, (seed, split))}
+                if structures is None
+                else {NEW_ASSAYS: None, NEW_SCAFFOLDS: structures.held_out(seed, split)}
             )
             for setting, unseen in settings.items():
                 try:
-                    verdict = Trial.of(library, assays, features, unseen).judge(recipe)
+                    verdict = Trial.of(library, assays, structures, unseen).judge(recipe)
                 except InputError as error:
                     failures.append(error)
                     warnings.append(f"Split {split} is left out for {setting}: {error}")

@@ -8,6 +8,7 @@ import pandas as pd
 from hitprior.chemistry import DESCRIPTORS
 from hitprior.chemistry.features import Features, Wanted
 from hitprior.hitrate import Fit
+from hitprior.hitrate.fingerprint import Fingerprints
 from hitprior.ranking.candidates import set_aside
 from hitprior.screens.wording import quoted
 from hitprior_models import InputError
@@ -30,7 +31,7 @@ def with_features(table: pd.DataFrame, fit: Fit, prepared: bool, featurise: Feat
         values[computed].astype({"heavy_atoms": "Int64"} if "heavy_atoms" in computed else {}).items()
     )
     if fit.fingerprint is not None:
-        added["fingerprint"] = fit.fingerprint.score_bits([row.bits for row in features])
+        added["fingerprint"] = fit.fingerprint.apply(Fingerprints.of_bits([row.bits for row in features]))
     if added:
         table = table.assign(
             status=table["status"].where(table["status"] != "ok", _text(row.status for row in features))

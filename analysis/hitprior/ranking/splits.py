@@ -1,6 +1,7 @@
 """Choose the assays and the scaffolds that a backtest holds out."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from numbers import Integral
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hitprior.chemistry.features import Features
+from hitprior.hitrate.fingerprint import Fingerprints
 from hitprior.screens import Collection
 from hitprior.screens.wording import quoted
 from hitprior_models import InputError
@@ -39,15 +41,30 @@ def held_out_assays(library: Collection, splits: int | Sequence[Sequence[str]], 
     return [np.concatenate(halves[half]).tolist() for half in chosen]
 
 
-def held_out_scaffolds(features: Sequence[Features], seed: Sequence[int]) -> BoolArray:
-    """Mark the compounds of a random third of the scaffolds."""
-    scaffold = scaffold_codes(features)
-    return (np.random.default_rng(seed).random(scaffold.max() + 1) < _UNSEEN_SHARE)[scaffold]
+@dataclass(frozen=True, eq=False)
+class Structures:
+    """What every split needs of the compounds' structures, as arrays. Unusable ones share a scaffold."""
 
+    usable: BoolArray
+    scaffold: IntArray
+    pains: BoolArray
+    fingerprints: Fingerprints
 
-def scaffold_codes(features: Sequence[Features]) -> IntArray:
-    """Number the scaffolds. Unusable structures share a number."""
-    return pd.factorize(pd.Series([row.scaffold for row in features]), use_na_sentinel=False)[0]
+    @classmethod
+    def of(cls, features: Sequence[Features]) -> "Structures":
+        """Gather one entry a compound."""
+        return cls(
+            np.array([row.status == "ok" for row in features]),
+            pd.factorize(pd.Series([row.scaffold for row in features]), use_na_sentinel=False)[0],
+            np.array([bool(row.pains) for row in features]),
+            Fingerprints.of_bits([row.bits for row in features]),
+        )
+
+    def held_out(self, seed: int, split: int) -> BoolArray:
+        """Mark the compounds of a random third of the scaffolds."""
+        return (np.random.default_rng((seed, split)).random(self.scaffold.max() + 1) < _UNSEEN_SHARE)[
+            self.scaffold
+        ]
 
 
 def _checked(split: Sequence[str], names: list[str]) -> list[str]:

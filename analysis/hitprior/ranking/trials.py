@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hitprior.chemistry.features import Features
 from hitprior.hitrate import Fit, fit
 from hitprior.hitrate.fingerprint import FingerprintScore
 from hitprior.ranking.calibration import grouped
 from hitprior.ranking.metrics import at_base_rates, discrimination, log_score
 from hitprior.ranking.rivals import history_scores, scaffold_score
 from hitprior.ranking.scoring import evidence
-from hitprior.ranking.splits import scaffold_codes
+from hitprior.ranking.splits import Structures
 from hitprior.screens import Collection
 from hitprior.screens.outcomes import codes
 from hitprior_models import ConvergenceWarning, InputError, Prior
@@ -66,7 +65,7 @@ class Trial:
 
     history: Collection
     future: Collection
-    features: Sequence[Features] | None
+    structures: Structures | None
     training: BoolArray
     judged: BoolArray
 
@@ -75,19 +74,18 @@ class Trial:
         cls,
         library: Collection,
         held_out: Sequence[str],
-        features: Sequence[Features] | None,
+        structures: Structures | None,
         unseen: BoolArray | None,
     ) -> "Trial":
         """Split the assays. If compounds are marked ``unseen``, learn from the rest and judge by those."""
         history = library.with_assays(set(library.assays) - set(held_out))
         future = library.with_assays(held_out)
         training, judged = (part.compounds["n_tested"].to_numpy() > 0 for part in (history, future))
-        if features is not None:
-            usable = np.array([row.status == "ok" for row in features])
-            training, judged = training & usable, judged & usable
+        if structures is not None:
+            training, judged = training & structures.usable, judged & structures.usable
         if unseen is not None:
             training, judged = training & ~unseen, judged & unseen
-        return cls(history, future, features, training, judged)
+        return cls(history, future, structures, training, judged)
 
     def judge(self, recipe: Recipe) -> Verdict:
         """Fit the models, and measure them and their rivals on the same compounds."""
@@ -131,13 +129,10 @@ class Trial:
         )
         scores: dict[str, FingerprintScore | None] = {DESCRIPTOR_MODEL: None}
         rates, problems = {}, []
-        if self.features is not None and "fingerprint" in recipe.covariates:
-            bits = [row.bits for row in self.features]
+        if self.structures is not None and "fingerprint" in recipe.covariates:
             try:
-                score, _ = FingerprintScore.train(
-                    compounds[self.training], [bits[row] for row in np.flatnonzero(self.training)]
-                )
-                compounds["fingerprint"] = score.score_bits(bits)
+                taught = compounds.assign(n_tested=compounds["n_tested"] * self.training)
+                score, compounds["fingerprint"] = FingerprintScore.train(taught, self.structures.fingerprints)
                 scores = {FINGERPRINT_MODEL: score, **scores}
             except InputError as error:
                 problems.append(str(error))
@@ -151,11 +146,11 @@ class Trial:
     def rival_scores(self) -> dict[str, FloatArray]:
         """Return the scores in common use, from the same history."""
         scores = history_scores(self.history.compounds)
-        if self.features is not None:
+        if self.structures is not None:
             scores["scaffold score"] = scaffold_score(
-                scaffold_codes(self.features), *_outcomes(self.history, self.training)
+                self.structures.scaffold, *_outcomes(self.history, self.training)
             )
-            scores["PAINS"] = np.array([bool(row.pains) for row in self.features], dtype=float)
+            scores["PAINS"] = self.structures.pains.astype(float)
         return scores
 
 

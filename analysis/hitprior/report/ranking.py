@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from hitprior.chemistry.features import Features, Wanted, structure_features
+from hitprior.chemistry.features import Wanted, structure_features
 from hitprior.hitrate import Fit
 from hitprior.hitrate.fingerprint import FingerprintScore
 from hitprior.ranking import Backtest
 from hitprior.ranking.backtesting import run_backtest
 from hitprior.ranking.candidates import gather
 from hitprior.ranking.scoring import ranked
-from hitprior.ranking.splits import held_out_assays
+from hitprior.ranking.splits import Structures, held_out_assays
 from hitprior.ranking.table import Criteria
 from hitprior.ranking.trials import Recipe
 from hitprior.report.page import Note, Section
@@ -48,13 +48,14 @@ def ranking_part(
             descriptors=False, fingerprint=library.outcomes is not None or bool(posterior.fingerprint)
         )
         features = structure_features(compounds["smiles"], wanted, executor)
+    structures = None if features is None else Structures.of(features)
     model, measured = posterior, None
     try:
-        result = run_backtest(library, recipe, held_out_assays(library, _SPLITS, seed), features, seed)
+        result = run_backtest(library, recipe, held_out_assays(library, _SPLITS, seed), structures, seed)
     except InputError as error:
         backtest = Section(BACKTEST_TITLE, [Note(f"There is no backtest. {error}")])
     else:
-        model = result.annotate(_best_model(library, posterior, recipe, result, features))
+        model = result.annotate(_best_model(library, posterior, recipe, result, structures))
         backtest = backtest_section(result, model)
         measured = result.table.astype(object).where(result.table.notna(), None).to_dict("records")
     ranking = ranked(model, gather(library), Criteria(), lambda *_: features or [])
@@ -69,16 +70,16 @@ def ranking_part(
 
 
 def _best_model(
-    library: Collection, posterior: Fit, recipe: Recipe, result: Backtest, features: list[Features] | None
+    library: Collection, posterior: Fit, recipe: Recipe, result: Backtest, structures: Structures | None
 ) -> Fit:
-    if features is None or posterior.fingerprint or not result.fingerprint_gains:
+    if structures is None or posterior.fingerprint or not result.fingerprint_gains:
         return posterior
     training = (
         library.compounds
         if recipe.offset
         else library.compounds.drop(columns="assay_offset", errors="ignore")
     )
-    score, values = FingerprintScore.train(training, [row.bits for row in features])
+    score, values = FingerprintScore.train(training, structures.fingerprints)
     # Where the user gave the descriptors, a compound may have stayed without a usable structure.
     if pd.isna(values).any():
         return posterior

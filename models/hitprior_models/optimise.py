@@ -78,7 +78,7 @@ def undetermined_directions(information: FloatArray) -> FloatArray:
 
 def require_estimable(regression: Regression) -> None:
     """Raise `InputError` if the counts cannot determine the model."""
-    active, n_rows = np.count_nonzero(regression.y), regression.n_rows
+    active, n_rows = int(np.count_nonzero(regression.y)), regression.n_rows
     if active == 0:
         raise InputError(f"None of the {n_rows:,} compounds is ever active, so no hit rate can be estimated.")
     if np.array_equal(regression.y, regression.n):

@@ -3,7 +3,6 @@ from dataclasses import replace
 import arviz as az
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 import pymc as pm
 import pytest
 import xarray as xr

@@ -103,7 +103,7 @@ def loo(fit: Fit) -> Loo:
     pointwise, good_k = _pointwise(fit), largest_good_k(len(fit.draws))
     warnings = unreliable_rows(pointwise.pareto_k, good_k)
     fields = criterion_fields(fit, pointwise.loo, pointwise.lpd, warnings)
-    return Loo(**fields, good_k=good_k, pareto_k=_by_compound(pointwise.pareto_k, "pareto_k"))
+    return Loo(**fields | {"good_k": good_k}, pareto_k=_by_compound(pointwise.pareto_k, "pareto_k"))
 
 
 def waic(fit: Fit) -> Waic:
@@ -134,9 +134,7 @@ def waic(fit: Fit) -> Waic:
         if unsteady
         else []
     )
-    return Waic(
-        **criterion_fields(fit, pointwise.lpd - pointwise.variance, pointwise.lpd, warnings), good_k=None
-    )
+    return Waic(**criterion_fields(fit, pointwise.lpd - pointwise.variance, pointwise.lpd, warnings))
 
 
 def unreliable_rows(pareto_k: FloatArray, good_k: float) -> list[str]:
@@ -162,6 +160,7 @@ def criterion_fields(fit: Fit, elpd: FloatArray, lpd: FloatArray, warnings: list
         "n_samples": len(fit.draws),
         "n_data_points": len(elpd),
         "scale": "log",
+        "good_k": None,
         "warning": bool(warnings),
         "warnings": warnings,
         "name": fit.name,

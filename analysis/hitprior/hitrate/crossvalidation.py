@@ -87,8 +87,8 @@ def kfold(fit: Fit, data: Data, folds: int = 5, *, groups: str | Sequence[Any] |
             f"Without fold {number + 1} the fit has not converged: {problem}." for problem in problems
         ]
     in_sample = log_predictive_density(everything, fit.draws if fit.is_posterior else fit.mode[None])
-    result = KFold(**criterion_fields(fit, elpd, in_sample, warnings), good_k=None, n_folds=folds, fold=fold)
-    return replace(result, method=" and ".join(sorted(methods)), converged=not result.warnings)
+    held_out = KFold(**criterion_fields(fit, elpd, in_sample, warnings), n_folds=folds, fold=fold)
+    return replace(held_out, method=" and ".join(sorted(methods)), converged=not held_out.warnings)
 
 
 def _labels(table: pd.DataFrame, groups: str | Sequence[Any] | None) -> pd.Series:

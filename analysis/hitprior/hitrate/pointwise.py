@@ -60,7 +60,7 @@ def with_pointwise(
             f"{free / 1e9:,.1f} GB are free. Sample fewer draws, or use hp.loo, hp.waic and "
             "hp.check, which work in chunks."
         )
-    groups = {}
+    groups: dict[str, np.ndarray] = {}
     if log_likelihood:
         weights, values = regression.by_draw(draws), np.empty((len(draws), fit.n_compounds))
 
@@ -81,13 +81,11 @@ def with_pointwise(
         list(map_slices(fill_draw, len(draws), 1))
         groups["posterior_predictive"] = hits
 
-    idata, posterior = fit.idata.copy(), fit.idata["posterior"]
-    coords = {
-        "chain": posterior["chain"].values,
-        "draw": posterior["draw"].values,
-        "compound": np.arange(fit.n_compounds),
+    idata, dims = fit.idata.copy(), ("chain", "draw", "compound")
+    coords = {dim: idata["posterior"][dim] for dim in dims[:2]} | {
+        "compound": idata["observed_data"]["compound"]
     }
     for name, group in groups.items():
-        shaped = group.reshape([len(labels) for labels in coords.values()])
-        idata[name] = xr.Dataset({"n_active": (tuple(coords), shaped)}, coords)
+        shaped = group.reshape(-1, idata["posterior"].sizes["draw"], fit.n_compounds)
+        idata[name] = xr.Dataset({"n_active": (dims, shaped)}, coords)
     return replace(fit, idata=idata)

@@ -1,0 +1,68 @@
+from . import datasets, diversity, plot, report
+from ._distribution import LogBetaBinomial
+from ._models import ConvergenceWarning, InputError, Prior, limit_jobs
+from .chemistry import describe
+from .hitrate import (
+    Fit,
+    build_model,
+    check,
+    compare,
+    confirmation,
+    fit,
+    jackknife,
+    kfold,
+    load,
+    loo,
+    observed_rates,
+    prior_sensitivity,
+    sample,
+    scan_degrees,
+    stepwise,
+    waic,
+    with_pointwise,
+)
+from .ranking import backtest, explain, pick, rank, rank_catalogue, write_ranking
+from .screens import Collection, Layout, Protocol, Screen, prepare, read_screen
+
+__version__: str
+__all__ = [
+    "Collection",
+    "ConvergenceWarning",
+    "Fit",
+    "InputError",
+    "Layout",
+    "LogBetaBinomial",
+    "Prior",
+    "Protocol",
+    "Screen",
+    "backtest",
+    "build_model",
+    "check",
+    "compare",
+    "confirmation",
+    "datasets",
+    "describe",
+    "diversity",
+    "explain",
+    "fit",
+    "jackknife",
+    "kfold",
+    "limit_jobs",
+    "load",
+    "loo",
+    "observed_rates",
+    "pick",
+    "plot",
+    "prepare",
+    "prior_sensitivity",
+    "rank",
+    "rank_catalogue",
+    "read_screen",
+    "report",
+    "sample",
+    "scan_degrees",
+    "stepwise",
+    "waic",
+    "with_pointwise",
+    "write_ranking",
+]

@@ -30,6 +30,7 @@ sys.addaudithook(refuse)
 SETTINGS_BEFORE_AND_AFTER = """
 import logging, os, warnings
 import arviz, duckdb, matplotlib, numba, numpy, pandas, pooch, pymc, scipy.stats, sklearn.linear_model
+import pytensor.link.numba.dispatch
 from rdkit import Chem, rdBase
 
 def settings():

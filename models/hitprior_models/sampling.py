@@ -30,7 +30,23 @@ from hitprior_models.threads import available_jobs, serial_blas
 
 # Whitening has done most of the work of a warm-up.
 TUNING_DRAWS = 200
-_TARGET_ACCEPTANCE = (0.8, 0.95, 0.99)
+_NEXT_ACCEPTANCE = {0.8: 0.95, 0.95: 0.99}
+_LONGER_RUN = 3
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The acceptance rate that sets the step size, and how many transitions make one kept draw."""
+
+    acceptance: float = 0.8
+    thinning: int = 1
+
+    def greater(self, diverged: bool) -> "Effort | None":
+        """Return what to try after a failed run: smaller steps or longer chains. ``None`` is giving up."""
+        if diverged:
+            acceptance = _NEXT_ACCEPTANCE.get(self.acceptance)
+            return None if acceptance is None else replace(self, acceptance=acceptance)
+        return replace(self, thinning=_LONGER_RUN) if self.thinning == 1 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +58,14 @@ class Chains:
 
 
 def run_nuts(
-    regression: Regression, mode: Optimum, n_draws: int, seed: int, advance: Callable[[float], None]
+    regression: Regression,
+    mode: Optimum,
+    n_draws: int,
+    seed: int,
+    effort: Effort,
+    advance: Callable[[float], None],
 ) -> Chains:
-    """Run four chains, and again with smaller steps if any transition diverges.
+    """Run four chains from near the mode.
 
     ``advance`` is told each share of the work as it is done.
     """
@@ -67,14 +88,15 @@ def run_nuts(
         expanded_names=["parameters"],
         make_initial_point_fn=lambda chain_seed: np.random.default_rng(chain_seed).uniform(-1, 1, size),
     )
-    for acceptance in _TARGET_ACCEPTANCE:
-        trace = _sample(model, n_draws, seed, acceptance, advance)
-        if not trace["sample_stats"]["diverging"].any():
-            break
+    trace = _sample(model, n_draws * effort.thinning, seed, effort.acceptance, advance)
     kept = {"diverging": "diverging", "energy": "energy", "logp": "lp", "depth": "tree_depth"}
     kept |= {"n_steps": "n_steps", "step_size": "step_size", "mean_tree_accept": "acceptance_rate"}
     statistics = trace["sample_stats"].to_dataset()[list(kept)].rename(kept).drop_attrs()
-    return Chains(trace["posterior"]["parameters"].to_numpy(), statistics)
+    # A divergence counts even if its draw is thinned away.
+    diverging = statistics["diverging"].to_numpy().reshape(CHAINS, n_draws, effort.thinning).any(axis=2)
+    statistics = statistics.thin(draw=effort.thinning).assign_coords(draw=np.arange(n_draws))
+    draws = trace["posterior"]["parameters"].to_numpy()[:, :: effort.thinning]
+    return Chains(draws, statistics.assign(diverging=(("chain", "draw"), diverging)))
 
 
 def _sample(

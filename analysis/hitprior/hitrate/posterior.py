@@ -136,12 +136,15 @@ def draw(
         diagnostics = Diagnostics.of_resampling(mode, resampled)
         if method == "laplace" or diagnostics.converged:
             return Sampled("laplace", resampled.draws, diagnostics)
-    with progress(f"Sampling: {label}", 1) as advance:
-        # PyMC takes seconds to import.
-        from hitprior_models.sampling import run_nuts
+    # PyMC takes seconds to import.
+    from hitprior_models.sampling import Effort, run_nuts
 
-        chains = run_nuts(regression, mode, n_draws, seed, advance)
-    diagnostics = Diagnostics.of_chains(mode, chains.draws, int(chains.statistics["diverging"].sum()))
+    effort: Effort | None = Effort()
+    while effort is not None:
+        with progress(f"Sampling: {label}", 1) as advance:
+            chains = run_nuts(regression, mode, n_draws, seed, effort, advance)
+        diagnostics = Diagnostics.of_chains(mode, chains.draws, int(chains.statistics["diverging"].sum()))
+        effort = None if diagnostics.converged else effort.greater(diverged=bool(diagnostics.divergences))
     return Sampled("nuts", chains.draws, diagnostics, chains.statistics)
 
 

@@ -90,6 +90,8 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
         for ax in figure.axes
         for handle, text in zip(*ax.get_legend_handles_labels(), strict=True)
     }
+    # Four entries in three columns would leave one on a line of its own.
+    columns = 2 if (len(entries), columns) == (4, 3) else columns
     figure.legend(
         entries.values(), entries.keys(), loc="outside lower center", ncols=columns, frameon=False, fontsize=9
     )

@@ -40,8 +40,7 @@ if (arguments[1] == "optim") {
   control <- list(reltol = 1e-3 / abs(loss(c(theta))), maxit = 1000, parscale = rep(2 / sqrt(sum(y)), length(theta)))
   log_likelihood <- -optim(c(theta), loss, gradient, method = "BFGS", control = control)$value
 } else {
-  fit <- vglm(cbind(y, n - y) ~ design - 1, betabinomialff(zero = NULL), coefstart = c(t(theta)),
-              epsilon = 1e-8, maxit = 100)
+  fit <- vglm(cbind(y, n - y) ~ design - 1, betabinomialff(zero = NULL), coefstart = c(t(theta)))
   log_likelihood <- logLik(fit)
 }
 cat(proc.time()[["elapsed"]] - started, format(log_likelihood, digits = 12), "\n")

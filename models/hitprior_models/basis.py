@@ -97,7 +97,9 @@ class Basis:
 
     def standardise(self, values: FloatArray) -> FloatArray:
         """Return ``values`` (variables × rows) as the kernels take them."""
-        return np.ascontiguousarray((values - self.centre[:, None]) / self.scale[:, None])
+        variables = np.subtract(values, self.centre[:, None], order="C")
+        variables /= self.scale[:, None]
+        return variables
 
     def monomials(self, variables: FloatArray, rows: slice = slice(None)) -> FloatArray:
         """Return the monomials (terms × rows) of standardised variables."""

@@ -8,7 +8,7 @@ from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.basis import CHUNK_ROWS, Basis
 from hitprior_models.threads import map_slices
 
-RANGE = (0.005, 0.995)
+_QUANTILES = (0.005, 0.5, 0.995)
 _LEVERAGE_QUANTILE = 0.99
 _STEPS_INWARD = 20
 _BISECTIONS = 10
@@ -24,11 +24,11 @@ class Region:
     leverage_limit: float
 
     @classmethod
-    def estimate(cls, basis: Basis, descriptors: FloatArray) -> "Region":
-        """Measure the training ``descriptors`` (descriptors × rows, covariates left out)."""
+    def estimate(cls, basis: Basis, descriptors: FloatArray, quantiles: FloatArray) -> "Region":
+        """Measure the training ``descriptors`` (descriptors × rows), given their `range_and_median`."""
         if not len(descriptors):
             return cls(np.empty(0), np.empty(0), np.empty(0), 2.0)
-        lower, centre, upper = np.quantile(descriptors, [RANGE[0], 0.5, RANGE[1]], axis=1)
+        lower, centre, upper = quantiles
         leverages = leverage(basis, descriptors)
         # The margin keeps rounding from moving a row that ties with the limit.
         limit = float(np.quantile(leverages, _LEVERAGE_QUANTILE)) * (1 + 1e-8)
@@ -65,6 +65,12 @@ class Region:
             shares = np.where(is_outside(trial, np.ones_like(outside)), shares, trial)
         points[:, far] = centre + shares * reach
         return points, unmoved & ~far
+
+
+def range_and_median(values: FloatArray) -> FloatArray:
+    """Return the lower end, the median and the upper end (3 × variables) of variables × rows."""
+    # Sorting is vectorised, and beats the selection of several quantiles from unsorted values.
+    return np.quantile(np.sort(values), _QUANTILES, axis=1, overwrite_input=True)
 
 
 def leverage(basis: Basis, descriptors: FloatArray) -> FloatArray:

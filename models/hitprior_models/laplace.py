@@ -10,7 +10,7 @@ from hitprior_models.criteria import largest_good_k, rows_in_a_chunk, tail_size
 from hitprior_models.kernels.psis import smooth_tail
 from hitprior_models.optimise import Optimum, covariance_root
 from hitprior_models.regression import Regression
-from hitprior_models.threads import map_slices
+from hitprior_models.threads import map_slices, serial_blas
 
 CHAINS = 4
 LEAST_EFFECTIVE_DRAWS = 400
@@ -42,9 +42,9 @@ class Resampled:
 
 def normal_draws(mode: Optimum, n_draws: int, rng: np.random.Generator) -> FloatArray:
     """Return independent draws (chain × draw × parameter) from the Laplace approximation."""
-    return mode.parameters + rng.standard_normal((CHAINS, n_draws, len(mode.parameters))) @ covariance_root(
-        mode.information
-    )
+    steps = rng.standard_normal((CHAINS, n_draws, len(mode.parameters)))
+    with serial_blas():
+        return mode.parameters + steps @ covariance_root(mode.information)
 
 
 def resampled_draws(

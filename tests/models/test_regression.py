@@ -7,7 +7,7 @@ from scipy import optimize, special, stats
 import hitprior as hp
 from hitprior_models.basis import Basis
 from hitprior_models.criteria import pointwise_criteria, stacking_weights
-from hitprior_models.domain import Region, leverage
+from hitprior_models.domain import Region, range_and_median, leverage
 from hitprior_models.optimise import maximise
 from hitprior_models.regression import Regression
 from hitprior_models.start import moment_shapes, starting_values
@@ -140,7 +140,7 @@ def test_moved_points_end_inside_both_limits_even_with_a_gap_at_the_median(gap):
         [0],
     ]
     basis = Basis.estimate(values, ["u", "v"], 4)
-    region = Region.estimate(basis, values)
+    region = Region.estimate(basis, values, range_and_median(values))
     moved, in_domain = region.move_inside(basis, rng.uniform(-20, 20, (2, 500)), np.zeros(2, bool))
     assert in_domain.mean() < 0.1
     assert (np.quantile(values, 0.005, axis=1) - 1e-12 <= moved.T).all()

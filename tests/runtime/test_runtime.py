@@ -57,6 +57,17 @@ def test_a_bar_is_drawn_on_a_terminal_and_not_in_a_log(capsys, monkeypatch):
         assert ("Working" in captured.err, captured.out) == (is_terminal, "")
 
 
+def test_a_step_inside_another_shares_its_display_and_shows_its_text_as_given(capsys, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    with progress("Outer", 2), progress("logD [/pH 7]", 2):
+        pass
+    drawn = capsys.readouterr().err
+    hide_cursor = "\x1b[?25l"
+    assert drawn.count(hide_cursor) == 1
+    assert "logD [/pH 7]" in drawn
+
+
 def test_a_path_that_cannot_be_written_is_named(tmp_path):
     with pytest.raises(hp.InputError, match="cannot be written"), replacing(tmp_path) as scratch:
         scratch.write_text("a file cannot replace a folder")

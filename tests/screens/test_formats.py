@@ -78,10 +78,16 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(wide, write, how):
     pd.testing.assert_frame_equal(compounds(write(SAVED[how](wide))), compounds(wide))
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
-def test_another_encoding_is_named_as_the_cause_and_then_read(wide, write, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_unicode_needs_no_option(wide, write, encoding):
     path = write(wide.to_csv(index=False), encoding=encoding)
-    with pytest.raises(hp.InputError, match=r"screen\.csv: the text is not utf-8.*--encoding"):
+    pd.testing.assert_frame_equal(compounds(path), compounds(wide))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
+def test_a_code_page_is_named_as_the_cause_and_then_read(wide, write, encoding):
+    path = write(wide.to_csv(index=False), encoding=encoding)
+    with pytest.raises(hp.InputError, match=r"screen\.csv: the text is not (?i:utf-8).*--encoding"):
         hp.read_screen(path)
     pd.testing.assert_frame_equal(compounds(path, encoding=encoding), compounds(wide))
 

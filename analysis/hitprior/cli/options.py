@@ -33,7 +33,7 @@ _LAYOUT: Options = {
     "active_below": (float, "NUMBER", "A readout at or below this is a hit."),
     "active": (list[str], "A,B", "The labels that mean active."),
     "inactive": (list[str], "A,B", "The labels that mean inactive."),
-    "encoding": (str, "NAME", "The encoding of text files, if not UTF-8: cp1252, utf-16 and so on."),
+    "encoding": (str, "NAME", "The encoding of text files, if not UTF-8 or UTF-16: cp1252, for one."),
     "decimal": (str, "MARK", "The decimal mark: a point or a comma."),
     "sheet": (str, "NAME", "The sheet of a workbook."),
 }

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -85,7 +85,7 @@ def command(
     if not stream:
         writer_for(out)
         check_not_input(out, candidates, layout)
-    criteria = {"prefer": prefer, "threshold": threshold, "prob": prob}
+    criteria: dict[str, Any] = {"prefer": prefer, "threshold": threshold, "prob": prob}
     with computing(jobs, scheduler) as executor:
         fit = hp.load(model)
         if stream:
@@ -106,7 +106,7 @@ def command(
                 fit, hp.read_screen(candidates, layout), hits_of=hits_of, executor=executor, **criteria
             )
             print(*notes(ranking), sep="\n")
-        if top is not None:
+        if top is not None and ranking is not None:
             chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)
             # Its other warnings are the ranking's, printed above.
             print(replace(chosen, warnings=chosen.warnings[len(ranking.attrs["warnings"]) :]))

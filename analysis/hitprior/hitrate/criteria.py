@@ -103,7 +103,8 @@ def loo(fit: Fit) -> Loo:
     pointwise, good_k = _pointwise(fit), largest_good_k(len(fit.draws))
     warnings = unreliable_rows(pointwise.pareto_k, good_k)
     fields = criterion_fields(fit, pointwise.loo, pointwise.lpd, warnings)
-    return Loo(**fields | {"good_k": good_k}, pareto_k=_by_compound(pointwise.pareto_k, "pareto_k"))
+    fields["good_k"] = good_k
+    return Loo(**fields, pareto_k=_by_compound(pointwise.pareto_k, "pareto_k"))
 
 
 def waic(fit: Fit) -> Waic:

@@ -7,7 +7,7 @@ import numpy as np
 from hitprior.hitrate.terms import Specification
 from hitprior_models.arrays import FloatArray
 from hitprior_models.basis import Basis
-from hitprior_models.domain import RANGE, Region
+from hitprior_models.domain import Region, range_and_median
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,11 @@ class Domain:
     @classmethod
     def estimate(cls, spec: Specification, basis: Basis, codes: FloatArray) -> "Domain":
         """Measure the encoded training rows."""
-        region = Region.estimate(basis, codes[: len(spec.descriptors)])
-        quantiles = {
-            name: np.quantile(values, [RANGE[0], 0.5, RANGE[1]]).tolist()
-            for name, values in zip(spec.predictors, codes, strict=True)
-            if name not in spec.levels
-        }
+        quantiles, n_descriptors = range_and_median(codes), len(spec.descriptors)
+        region = Region.estimate(basis, codes[:n_descriptors], quantiles[:, :n_descriptors])
         lower, median, upper = (
-            {name: values[which] for name, values in quantiles.items()} for which in range(3)
+            {name: value for name, value in zip(spec.predictors, row, strict=True) if name not in spec.levels}
+            for row in quantiles.tolist()
         )
         centre = dict(zip(spec.descriptors, region.centre.tolist(), strict=True))
         return cls(lower, median, upper, centre, region.leverage_limit)

@@ -35,7 +35,7 @@ class Matched:
     accounting: dict[str, int]
 
 
-def read_follow_up(source: Screen | PathLike | pd.DataFrame, encoding: str = "utf-8") -> Screen:
+def read_follow_up(source: Screen | PathLike | pd.DataFrame, encoding: str | None = None) -> Screen:
     """Read follow-up outcomes as any screen, but knowing the usual names of their columns."""
     if isinstance(source, Screen):
         return source

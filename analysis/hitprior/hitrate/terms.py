@@ -101,7 +101,8 @@ class Specification:
     def encode(self, table: pd.DataFrame) -> tuple[FloatArray, np.ndarray]:
         """Return predictors × rows, with a category as its level's number, and each row's status."""
         codes = np.empty((len(self.predictors), len(table)))
-        status = np.full(len(table), "ok", dtype=object)
+        # np.full would make a new string for every row.
+        status = np.array(["ok"], dtype=object).repeat(len(table))
         for position, name in reversed(list(enumerate(self.predictors))):
             values = column(table, name)
             if name in self.levels:

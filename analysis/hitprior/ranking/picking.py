@@ -136,8 +136,8 @@ def pick(
     factors = _odds_factors(fit)
     sums, squares = _moments(fit, compounds, [1.0, *factors])
     lower, upper = _interval(sums[0], squares[0], prob)
-    across = _interval(sums[1:].ravel(), squares[1:].ravel(), prob) if factors else (None, None)
-    return Pick(compounds, float(compounds["hit_rate"].sum()), lower, upper, *across, prob, warnings)
+    fewest, most = _interval(sums[1:].ravel(), squares[1:].ravel(), prob) if factors else (None, None)
+    return Pick(compounds, float(compounds["hit_rate"].sum()), lower, upper, fewest, most, prob, warnings)
 
 
 def _odds_factors(fit: Fit) -> list[float]:

@@ -158,7 +158,8 @@ def evidence(shapes: pd.DataFrame, compounds: pd.DataFrame) -> Evidence:
         compounds["assay_offset"].to_numpy(float) if "assay_offset" in compounds else np.zeros(len(compounds))
     )
     hits, tests = compounds["n_active"].to_numpy(float), compounds["n_tested"].to_numpy(float)
-    return Evidence(*(shapes[name].to_numpy(float) for name in _SHAPES), hits, tests, offset)
+    columns = {name: shapes[name].to_numpy(float) for name in _SHAPES}
+    return Evidence(**columns, n_active=hits, n_tested=tests, offset=offset)
 
 
 def require_fit(fit: object) -> None:

@@ -128,7 +128,8 @@ class Trial:
             columns=["smiles", *([] if recipe.offset else ["assay_offset"])], errors="ignore"
         )
         scores: dict[str, FingerprintScore | None] = {DESCRIPTOR_MODEL: None}
-        rates, problems = {}, []
+        rates: dict[str, FloatArray] = {}
+        problems = []
         if self.structures is not None and "fingerprint" in recipe.covariates:
             try:
                 taught = compounds.assign(n_tested=compounds["n_tested"] * self.training)

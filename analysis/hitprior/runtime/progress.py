@@ -2,11 +2,16 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from importlib.util import find_spec
 
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import Progress
+
+# A step inside another adds a line to its display. Two live displays would draw over each other.
+_showing: ContextVar[Progress | None] = ContextVar("showing", default=None)
 
 
 @contextmanager
@@ -18,6 +23,12 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
     if not visible:
         yield lambda _: None
         return
-    with Progress(console=console, transient=True, redirect_stdout=False, redirect_stderr=False) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda amount: bar.advance(task, amount)
+    with ExitStack() as stack:
+        if (bars := _showing.get()) is None:
+            bars = Progress(console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
+            stack.enter_context(bars)
+            stack.callback(_showing.reset, _showing.set(bars))
+        # A description may hold the name of a user's column.
+        task = bars.add_task(escape(description), total=total)
+        stack.callback(bars.remove_task, task)
+        yield lambda amount: bars.advance(task, amount)

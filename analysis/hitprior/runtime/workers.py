@@ -21,30 +21,29 @@ def map_tasks[T, R](
     Without an executor the work goes to one local process a job, or stays here if there is one job.
     An interrupt or an error cancels the rest and kills the local processes.
     """
+    pending: deque[Future[R]] = deque()
+
+    def in_order(workers: Executor, ahead: int) -> Iterator[R]:
+        for task in tasks:
+            pending.append(workers.submit(function, task))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
     if executor is not None:
-        yield from _in_order(executor, function, tasks, _TASKS_AHEAD_ON_A_CLUSTER)
+        try:
+            yield from in_order(executor, _TASKS_AHEAD_ON_A_CLUSTER)
+        finally:
+            for future in pending:
+                future.cancel()
     elif available_jobs() == 1:
         yield from map(function, tasks)
     else:
         pool = get_reusable_executor(available_jobs(), timeout=30, env=_ONE_THREAD)
         try:
-            yield from _in_order(pool, function, tasks, 4 * available_jobs())
+            yield from in_order(pool, 4 * available_jobs())
         except BaseException:
+            # Nothing is cancelled first: loky prints a traceback if it finds a cancelled task here.
             pool.shutdown(kill_workers=True)
             raise
-
-
-def _in_order[T, R](
-    executor: Executor, function: Callable[[T], R], tasks: Iterable[T], ahead: int
-) -> Iterator[R]:
-    pending: deque[Future[R]] = deque()
-    try:
-        for task in tasks:
-            pending.append(executor.submit(function, task))
-            if len(pending) >= ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        for future in pending:
-            future.cancel()

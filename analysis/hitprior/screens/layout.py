@@ -39,7 +39,7 @@ class Layout:
         The labels of the two outcomes, such as ``2`` and ``1`` for PubChem's codes. With both given,
         every other label is discarded and counted.
     encoding
-        The encoding of text files, such as ``"cp1252"`` or ``"utf-16"``.
+        The encoding of text files that are not UTF-8 or UTF-16, such as ``"cp1252"``.
     decimal
         The decimal mark, ``"."`` or ``","``. The other then separates thousands.
     sheet
@@ -71,7 +71,7 @@ class Layout:
     active_below: float | None = None
     active: Sequence[str] = ()
     inactive: Sequence[str] = ()
-    encoding: str = "utf-8"
+    encoding: str | None = None
     decimal: str | None = None
     sheet: str | None = None
 
@@ -84,9 +84,9 @@ class Layout:
         if self.decimal not in (None, ".", ","):
             raise InputError(f'decimal must be "." or ",", not "{self.decimal}".')
         try:
-            "".encode(self.encoding)
+            "".encode(self.encoding or "utf-8")
         except LookupError:
-            raise InputError(f'"{self.encoding}" is no encoding. Try utf-8, cp1252 or utf-16.') from None
+            raise InputError(f'"{self.encoding}" is no encoding. Try cp1252 or mac-roman.') from None
 
     @property
     def has_threshold(self) -> bool:

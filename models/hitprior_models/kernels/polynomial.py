@@ -11,7 +11,9 @@ from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels.compiling import kernel, summing_kernel
 from hitprior_models.kernels.pmf import fill_slopes
 
-_BLOCK = 256
+# The 35 monomials of this many rows fit the first-level cache.
+_BLOCK = 128
+_DOUBLES_IN_A_CACHE_LINE = 8
 
 
 @kernel
@@ -25,23 +27,52 @@ def fill_monomials(variables: FloatArray, recipe: IntArray, start: int, stop: in
 
 
 @kernel
+def _scratch(n_lines: int) -> FloatArray:
+    """Return lines × block of zeros, aligned so that no vector straddles two cache lines."""
+    size = n_lines * _BLOCK
+    memory = np.zeros(size + _DOUBLES_IN_A_CACHE_LINE)
+    skipped = -(np.int64(memory.ctypes.data) // 8) % _DOUBLES_IN_A_CACHE_LINE
+    return memory[skipped : skipped + size].reshape((n_lines, _BLOCK))
+
+
+# Both sums take four terms in a pass over the rows, which halves their loads and stores.
+@kernel
 def _add_weighted(monomials: FloatArray, weights: FloatArray, log_a: FloatArray, log_b: FloatArray) -> None:
-    for term in range(len(monomials)):
-        monomial, weight_a, weight_b = monomials[term], weights[0, term], weights[1, term]
+    n_in_fours = len(monomials) // 4 * 4
+    for term in range(0, n_in_fours, 4):
+        w, x, y, z = monomials[term], monomials[term + 1], monomials[term + 2], monomials[term + 3]
+        aw, ax, ay, az = weights[0, term], weights[0, term + 1], weights[0, term + 2], weights[0, term + 3]
+        bw, bx, by, bz = weights[1, term], weights[1, term + 1], weights[1, term + 2], weights[1, term + 3]
         for row in range(len(log_a)):
-            log_a[row] += weight_a * monomial[row]
-            log_b[row] += weight_b * monomial[row]
+            log_a[row], log_b[row] = (
+                log_a[row] + aw * w[row] + ax * x[row] + ay * y[row] + az * z[row],
+                log_b[row] + bw * w[row] + bx * x[row] + by * y[row] + bz * z[row],
+            )
+    for term in range(n_in_fours, len(monomials)):
+        w, aw, bw = monomials[term], weights[0, term], weights[1, term]
+        for row in range(len(log_a)):
+            log_a[row], log_b[row] = log_a[row] + aw * w[row], log_b[row] + bw * w[row]
 
 
 @summing_kernel
 def _add_products(monomials: FloatArray, slope_a: FloatArray, slope_b: FloatArray, out: FloatArray) -> None:
-    for term in range(len(monomials)):
-        monomial, total_a, total_b = monomials[term], 0.0, 0.0
+    n_in_fours = len(monomials) // 4 * 4
+    for term in range(0, n_in_fours, 4):
+        w, x, y, z = monomials[term], monomials[term + 1], monomials[term + 2], monomials[term + 3]
+        aw = ax = ay = az = bw = bx = by = bz = 0.0
         for row in range(len(slope_a)):
-            total_a += monomial[row] * slope_a[row]
-            total_b += monomial[row] * slope_b[row]
-        out[0, term] += total_a
-        out[1, term] += total_b
+            a, b = slope_a[row], slope_b[row]
+            aw, ax, ay, az = aw + a * w[row], ax + a * x[row], ay + a * y[row], az + a * z[row]
+            bw, bx, by, bz = bw + b * w[row], bx + b * x[row], by + b * y[row], bz + b * z[row]
+        for step, (total_a, total_b) in enumerate(((aw, bw), (ax, bx), (ay, by), (az, bz))):
+            out[0, term + step] += total_a
+            out[1, term + step] += total_b
+    for term in range(n_in_fours, len(monomials)):
+        w, aw, bw = monomials[term], 0.0, 0.0
+        for row in range(len(slope_a)):
+            aw, bw = aw + slope_a[row] * w[row], bw + slope_b[row] * w[row]
+        out[0, term] += aw
+        out[1, term] += bw
 
 
 @summing_kernel
@@ -57,7 +88,7 @@ def evaluate(variables: FloatArray, recipe: IntArray, weights: FloatArray) -> tu
     """Return both polynomials at every row."""
     n_rows = variables.shape[1]
     log_a, log_b = np.zeros(n_rows), np.zeros(n_rows)
-    monomials = np.empty((len(recipe), _BLOCK))
+    monomials = _scratch(len(recipe))
     for start in range(0, n_rows, _BLOCK):
         stop = min(start + _BLOCK, n_rows)
         fill_monomials(variables, recipe, start, stop, monomials)
@@ -72,7 +103,7 @@ def pull_back(
     """Turn derivatives in each row's log shapes into derivatives in the weights."""
     n_rows = variables.shape[1]
     gradient = np.zeros((2, len(recipe)))
-    monomials = np.empty((len(recipe), _BLOCK))
+    monomials = _scratch(len(recipe))
     for start in range(0, n_rows, _BLOCK):
         stop = min(start + _BLOCK, n_rows)
         fill_monomials(variables, recipe, start, stop, monomials)
@@ -94,8 +125,8 @@ def value_and_gradient(
     """Return the log-likelihood of rows ``first`` to ``last`` and its gradient, in one pass."""
     value = 0.0
     gradient = np.zeros((2, len(recipe)))
-    monomials = np.empty((len(recipe), _BLOCK))
-    log_a, log_b, slopes = np.empty(_BLOCK), np.empty(_BLOCK), np.empty((3, _BLOCK))
+    monomials, log_shapes, slopes = _scratch(len(recipe)), _scratch(2), _scratch(3)
+    log_a, log_b = log_shapes[0], log_shapes[1]
     for start in range(first, last, _BLOCK):
         stop = min(start + _BLOCK, last)
         size = stop - start

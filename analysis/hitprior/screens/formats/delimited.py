@@ -40,7 +40,7 @@ class _Dialect:
 def open_delimited(path: Path, layout: Layout) -> Table:
     """Open a text table, with its separator and header found from the first lines."""
     with open_text(path, layout.encoding) as file:
-        head = list(islice(file, 2 * ROWS_SEARCHED))
+        head, encoding = list(islice(file, 2 * ROWS_SEARCHED)), file.encoding
     if any("\0" in line for line in head[:1]):
         raise undecodable(path, layout.encoding)
     if not any(line.strip("".join(_SEPARATORS) + '" \n') for line in head[:ROWS_SEARCHED]):
@@ -50,7 +50,7 @@ def open_delimited(path: Path, layout: Layout) -> Table:
         raise InputError(f"{path.name}: no rows can be told apart. Look for a quotation mark left open.")
     dialect = max(dialects, key=lambda dialect: dialect.merit)
     columns = column_names(path.name, [re.sub(_GUARD, r"\1", name) for name in dialect.header])
-    table = Table(path.name, columns, lambda: _Reader(path, layout.encoding, dialect, table).pieces())
+    table = Table(path.name, columns, lambda: _Reader(path, encoding, dialect, table).pieces())
     table.semicolons = dialect.separator == ";"
     if len(columns) > 1:
         table.notes.append(f"separated by {_SEPARATORS[dialect.separator]}")

@@ -1,9 +1,11 @@
 """Open a text file, and say why one cannot be read."""
 
 import gzip
+import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
@@ -16,24 +18,22 @@ def is_gzipped(path: Path) -> bool:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
-    """Yield the file's text. Any failure to read it inside the block becomes an InputError."""
-    opener = gzip.open if is_gzipped(path) else open
-    codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
+    """Yield the file's text, by default as Unicode. A failure inside the block becomes an InputError."""
     try:
-        with opener(path, "rt", encoding=codec) as file:
-            yield file
+        with gzip.open(path) if is_gzipped(path) else path.open("rb") as data:
+            yield TextIOWrapper(data, encoding or json.detect_encoding(data.peek(4)))
     except UnicodeError as error:
         raise undecodable(path, encoding) from error
     except (OSError, EOFError, zlib.error) as error:
         raise unreadable(path, error) from error
 
 
-def undecodable(path: Path, encoding: str) -> InputError:
+def undecodable(path: Path, encoding: str | None) -> InputError:
     """Return the error for bytes that are no text in this encoding."""
     return InputError(
-        f"{path.name}: the text is not {encoding}. Name its encoding with --encoding: Excel writes "
-        'cp1252 for "CSV" and utf-16 for "Unicode Text". Or save it as "CSV UTF-8".'
+        f"{path.name}: the text is not {encoding or 'UTF-8 or UTF-16'}. Name its encoding with --encoding: "
+        'in the West, Excel writes cp1252 for "CSV". Or save it as "CSV UTF-8".'
     )
 
 

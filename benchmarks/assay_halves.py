@@ -1,5 +1,6 @@
 """Split the PubChem assays in two: does an interval for the difference of the halves' curves cover zero?"""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,8 @@ if __name__ == "__main__":
         else hp.read_screen(data_folder() / "screens" / "pubchem25_matrix.csv.gz")
     )
     library, rng, covered = hp.prepare(screen, hp.Protocol(min_tested=15)), np.random.default_rng(0), []
+    # The jackknife would search these too for its stepwise order, which is not measured here.
+    library = replace(library, compounds=library.compounds.drop(columns=["heavy_atoms", "fmf"]))
     for _ in range(1 if quick() else 20):
         one, other = (
             curves(library, list(half)) for half in np.array_split(rng.permutation(library.assays), 2)

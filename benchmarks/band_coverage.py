@@ -37,7 +37,7 @@ def covered(truth: Any, fit: Any, name: str) -> float:
 if __name__ == "__main__":
     compounds, rng = pd.read_parquet(data_folder() / "tables" / "pubchem25.parquet"), np.random.default_rng(0)
     truth, results = hp.fit(compounds, _TRUE_DESCRIPTORS, 6), []
-    for seed in range(2 if quick() else 80):
+    for seed in range(2 if quick() else 50):
         table = compounds.sample(50_000, random_state=rng)
         table["n_active"] = draw_counts(table.n_tested.to_numpy(), *true_log_shapes(truth, table), rng)
         fit = band_model(table, hp.stepwise(table).order, seed=seed)

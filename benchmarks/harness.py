@@ -64,6 +64,8 @@ def data_folder() -> Path:
 
 
 def _cell(value: object) -> str:
+    if value != value:
+        return ""
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return str(value)

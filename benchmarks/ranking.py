@@ -35,7 +35,7 @@ def accuracy(library: hp.Collection, structures: Structures) -> None:
     for setting, unseen in [(NEW_ASSAYS, None), (NEW_SCAFFOLDS, structures.held_out(0, 1))]:
         trial = Trial.of(library, future, structures, unseen)
         hits, tests = trial.future.compounds.loc[trial.judged, ["n_active", "n_tested"]].to_numpy(float).T
-        rows = measures[measures["setting"] == setting].drop(columns="setting").fillna("").to_dict("records")
+        rows = measures[measures["setting"] == setting].drop(columns="setting").to_dict("records")
         rows.append(
             {"score": "gradient boosting", **discrimination(boosted(trial)[trial.judged], hits, tests)}
         )

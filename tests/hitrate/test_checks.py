@@ -34,6 +34,13 @@ def test_pubchem_has_far_more_frequent_hitters_than_the_model_expects(data_dir):
     )
 
 
+def test_a_statistic_outside_its_interval_is_never_called_consistent(mle):
+    checks = hp.check(mle, prob=0.02)
+    outside = ~checks.statistics.observed.between(checks.statistics.lower, checks.statistics.upper)
+    assert len(checks.doubts) == outside.sum() > 0
+    assert sum("consistent" in sentence for sentence in checks.findings) == (~outside).sum()
+
+
 def test_the_prior_allows_far_more_than_the_posterior(posterior, mle):
     before, after = (
         hp.check(posterior, prior=prior).statistics.loc["share never active"] for prior in (True, False)

@@ -7,7 +7,7 @@ from scipy import optimize, special, stats
 import hitprior as hp
 from hitprior_models.basis import Basis
 from hitprior_models.criteria import pointwise_criteria, stacking_weights
-from hitprior_models.domain import Region, range_and_median, leverage
+from hitprior_models.domain import Region, leverage, range_and_median
 from hitprior_models.optimise import maximise
 from hitprior_models.regression import Regression
 from hitprior_models.start import moment_shapes, starting_values

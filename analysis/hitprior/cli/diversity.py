@@ -1,13 +1,14 @@
 """``hitprior diversity``."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hitprior.cli.computing import Jobs, Scheduler, Seed, computing
-from hitprior.cli.options import takes_layout
+from hitprior.cli.modelling import names
+from hitprior.cli.options import given_options, takes_layout
 from hitprior_models import InputError
 
 if TYPE_CHECKING:
@@ -104,11 +105,11 @@ def command(
         shape_sample=shape_sample,
         time_limit=time_limit,
         cache=cache,
-        along=_properties(along),
+        along=names(along),
         window=window,
         equal_size=equal_size,
         collection=collection or (),
-        adjust_for=_properties(adjust_for),
+        adjust_for=names(adjust_for),
         seed=seed,
     )
     groups = _specificity(specificity)
@@ -119,8 +120,7 @@ def command(
         sets = compound_sets(
             data, column, parts=n_parts, only=only or (), specificity=groups, executor=executor
         )
-        given = {name: str(value) for name, value in asdict(layout).items() if value != getattr(Layout, name)}
-        reading = {"sets": "one a file" if set_per_file else column, "layout": given}
+        reading = {"sets": "one a file" if set_per_file else column, "layout": given_options(layout)}
         summary = write_diversity(folder, sets, options, reading, executor)
     print(*(f"Warning: {warning}" for warning in summary["warnings"]), *summary["findings"], sep="\n")
     print(f"\nWrote {out / 'report.html'}")
@@ -133,8 +133,9 @@ def _read(
     from hitprior.screens.files import display_names
 
     if set_per_file:
-        names = display_names(paths)
-        return {name: read_screen(path, layout) for name, path in zip(names, paths, strict=True)}
+        return {
+            name: read_screen(path, layout) for name, path in zip(display_names(paths), paths, strict=True)
+        }
     if set_column is None:
         return read_screen(paths, layout)
     try:
@@ -142,10 +143,6 @@ def _read(
         return read_screen(paths, replace(layout, exclude=(*layout.exclude, set_column)))
     except InputError as error:
         raise InputError(str(error).replace("Check --exclude", "Check --set-column and --exclude")) from error
-
-
-def _properties(given: list[str] | None) -> list[str]:
-    return [name.strip() for names in given or () for name in names.split(",") if name.strip()]
 
 
 def _specificity(text: str) -> tuple[int, int]:

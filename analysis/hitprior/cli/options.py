@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
@@ -63,6 +63,13 @@ def takes_layout(command: Command) -> Command:
 def takes_protocol(command: Command) -> Command:
     """Turn a command's parameter ``protocol`` into ``--protocol`` and one option for each rule."""
     return _expanded(command, "protocol", _PROTOCOL, "Cleaning", _protocol)
+
+
+def given_options(layout: Any) -> dict[str, str]:
+    """Return the fields of a `Layout` that differ from its defaults, for a report's record."""
+    return {
+        name: str(value) for name, value in asdict(layout).items() if value != getattr(type(layout), name)
+    }
 
 
 def _expanded(

@@ -1,6 +1,6 @@
 """``hitprior report``."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,7 +8,7 @@ import typer
 
 from hitprior.cli.computing import Jobs, Scheduler, Seed, computing
 from hitprior.cli.modelling import PANEL, Covariates, Descriptors, names, predictors, read_for_model
-from hitprior.cli.options import takes_layout, takes_protocol
+from hitprior.cli.options import given_options, takes_layout, takes_protocol
 
 if TYPE_CHECKING:
     from hitprior.screens import Layout, Protocol
@@ -62,7 +62,7 @@ def command(
     from hitprior.report.options import ReportOptions
     from hitprior.report.screen import write_screen_report
     from hitprior.report.stopwatch import Stopwatch
-    from hitprior.screens import Layout, prepare
+    from hitprior.screens import prepare
 
     options = ReportOptions(
         descriptors=predictors(descriptors),
@@ -71,7 +71,6 @@ def command(
         method=method,
         seed=seed,
     )
-    given = {name: str(value) for name, value in asdict(layout).items() if value != getattr(Layout, name)}
     timed = Stopwatch()
     with computing(jobs, scheduler) as executor, report_folder(out) as folder:
         with timed("reading and cleaning"):
@@ -81,6 +80,6 @@ def command(
             library = prepare(
                 read_for_model(screen or [BUNDLED], layout, columns), protocol, executor=executor
             )
-        summary = write_screen_report(folder, library, options, given, timed, executor)
+        summary = write_screen_report(folder, library, options, given_options(layout), timed, executor)
     print(*(f"Warning: {warning}" for warning in summary["warnings"]), *summary["findings"], sep="\n")
     print(f"\nWrote {out / 'report.html'}")

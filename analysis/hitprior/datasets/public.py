@@ -12,6 +12,10 @@ from hitprior.screens import Screen, read_screen
 from hitprior_models import InputError
 
 BUNDLED = Path(__file__).with_name("pubchem25_sample50k.csv.gz")
+BUNDLED_CREDIT = (
+    "The example's outcomes are by the depositors of NCBI PubChem BioAssay, as curated by Hesse, Boldini and "
+    "Sieber (doi:10.1021/acs.jcim.4c01547)."
+)
 
 _TIMEOUT_SECONDS = 30
 # Each set is a range of ids. The compounds after the last range are not in the paper of 2011.

@@ -15,11 +15,12 @@ from hitprior.hitrate.effects import Effects, Statistic
 from hitprior.hitrate.fitted import Fit, bic
 from hitprior.hitrate.scoring import Score
 from hitprior.hitrate.selection import select_forward
-from hitprior.hitrate.terms import FINGERPRINT, quoted
+from hitprior.hitrate.terms import FINGERPRINT
 from hitprior.hitrate.training import Training
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import progress
 from hitprior.screens import Collection
+from hitprior.screens.wording import quoted
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
 from hitprior_models.optimise import maximise
@@ -86,7 +87,7 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
     """Fit the model again without each group of assays.
 
     A credible band speaks of these assays only. The jackknife's band also allows for which assays
-    happened to be run, and is the one to quote for a general claim.
+    happened to be run. For a general claim, quote the wider of the two.
 
     Parameters
     ----------

@@ -1,6 +1,8 @@
 """Does the model make screens that look like this one?"""
 
 from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,8 @@ from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.predictive import interval_ends, quantile_residuals, replicated_histograms
+
+type _Verdict = Literal["misfit", "doubt", "fit"]
 
 _SIMULATED_SCREENS = 200
 # A statistic is a misfit if fewer than this share of simulated screens lie as far out on its side.
@@ -35,8 +39,9 @@ class Checks(Summarised):
         Each compound's descriptors and randomised quantile ``residual``, uniform if the model is right.
     trends
         For each descriptor, the ``p`` of a test that the mean residual is the same in ten bins of it.
-    findings, misfits
-        What the checks show, in sentences; and those of them that tell of a misfit.
+    findings, misfits, doubts
+        What the checks show, in sentences; those of them that tell of a misfit; and those of a statistic
+        outside its interval, but not so far as to be a misfit.
     method
         What the simulated screens were drawn from.
     """
@@ -49,6 +54,7 @@ class Checks(Summarised):
     trends: pd.DataFrame
     findings: list[str]
     misfits: list[str]
+    doubts: list[str]
 
     def _summary(self) -> Summary:
         return Summary(
@@ -113,7 +119,9 @@ def check(
     )
 
     source = "prior" if prior else "model"
-    sentences = [(row.misfit, _in_words(str(name), row, source, prob)) for name, row in statistics.iterrows()]
+    sentences: dict[_Verdict, list[str]] = {"misfit": [], "doubt": [], "fit": []}
+    for name, row in statistics.iterrows():
+        sentences[_verdict(row)].append(_in_words(str(name), row, source, prob))
     if not prior and len(trends):
         drifting = trends.index[trends["p"] < _TREND_LEVEL].tolist()
         verdict = (
@@ -121,9 +129,7 @@ def check(
             if drifting
             else "show no trend along any descriptor"
         )
-        sentences.append((bool(drifting), f"The residuals {verdict}."))
-    misfits = [sentence for misfit, sentence in sentences if misfit]
-    findings = misfits + [sentence for misfit, sentence in sentences if not misfit]
+        sentences["misfit" if drifting else "fit"].append(f"The residuals {verdict}.")
     return Checks(
         fit.name,
         "the prior" if prior else METHOD_NAMES[fit.method],
@@ -131,8 +137,9 @@ def check(
         statistics,
         residuals,
         trends,
-        findings,
-        misfits,
+        list(chain(*sentences.values())),
+        sentences["misfit"],
+        sentences["doubt"],
     )
 
 
@@ -173,6 +180,12 @@ def _trend(values: pd.Series, residuals: pd.Series) -> float:
     return float(chdtrc(max(len(by_bin) - 1, 1), 12 * (by_bin["size"] * by_bin["mean"] ** 2).sum()))
 
 
+def _verdict(row: pd.Series) -> _Verdict:
+    if row["misfit"]:
+        return "misfit"
+    return "fit" if row["lower"] <= row["observed"] <= row["upper"] else "doubt"
+
+
 def _in_words(name: str, row: pd.Series, source: str, prob: float) -> str:
     is_share = name.startswith("share")
     observed, expected, lower, upper = (
@@ -182,8 +195,10 @@ def _in_words(name: str, row: pd.Series, source: str, prob: float) -> str:
     what = "compounds that are never active" if is_share else name
     amount = "share of" if is_share else "number of"
     numbers = f"{expected} ({prob:.0%} interval {lower} to {upper}), against {observed} observed"
-    if not row["misfit"]:
+    if _verdict(row) == "fit":
         return f"The {source} is consistent with the {amount} {what}: it expects {numbers}."
-    far = "far " if not 0.5 < row["expected"] / max(row["observed"], 1e-300) < 2 else ""
     side = "fewer" if row["expected"] < row["observed"] else "more"
+    if _verdict(row) == "doubt":
+        return f"The {source} expects {side} {what} than there are, though that may be chance: {numbers}."
+    far = "far " if not 0.5 < row["expected"] / max(row["observed"], 1e-300) < 2 else ""
     return f"The {source} expects {far}{side} {what} than there are: {numbers}."

@@ -119,7 +119,7 @@ def prior_sensitivity(fit: Fit, factor: float = 2.0) -> Sensitivity:
         else f"The effect of {worst['descriptor']} depends on the prior"
     )
     finding = (
-        f"{verdict}: one {factor:g} times narrower or wider moves a curve by at most "
+        f"{verdict}: dividing or multiplying its width by {factor:g} moves a curve by at most "
         f"{worst['largest_shift']:.1f} "
         "posterior standard deviations, and a hit rate by at most "
         f"{table['largest_change'].max():.0%} of its value."

@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from hitprior.screens.wording import quoted
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import FloatArray
 
@@ -156,15 +157,10 @@ def as_names(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
-def quoted(names: Sequence[Any]) -> str:
-    """Return up to twelve names, for a message."""
-    return ", ".join(f'"{name}"' for name in names[:12]) + (", …" if len(names) > 12 else "")
-
-
 def column(table: pd.DataFrame, name: str) -> pd.Series:
     """Return the one column of this name."""
     if name not in table.columns:
-        raise InputError(f'The table has no column "{name}". It has {quoted(list(table.columns))}.')
+        raise InputError(f'The table has no column "{name}". It has {quoted(table.columns)}.')
     if isinstance(table[name], pd.DataFrame):
         raise InputError(f'The table has more than one column "{name}". Keep one.')
     return table[name]

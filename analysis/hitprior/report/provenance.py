@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
-from hitprior.report.page import Facts, Heading, Section
+from hitprior.datasets.public import BUNDLED, BUNDLED_CREDIT
+from hitprior.report.page import Facts, Heading, Paragraph, Section
 
 _PACKAGES = ("hitprior", "rdkit", "pymc", "nutpie", "arviz", "numba", "numpy", "scipy", "pandas", "duckdb")
 
@@ -23,6 +24,7 @@ def provenance(settings: Mapping[str, Any], checksums: Mapping[str, str]) -> tup
             Facts({name.replace("_", " "): _in_words(value) for name, value in settings.items()}),
             Heading("Input files (SHA-256)"),
             Facts(checksums or {"none": "the data came from memory"}),
+            *([Paragraph(BUNDLED_CREDIT)] if BUNDLED.name in checksums else []),
             Heading("Versions"),
             Facts({"software": ", ".join(f"{name} {number}" for name, number in versions.items())}),
         ],

@@ -121,7 +121,8 @@ def ranking_section(ranking: pd.DataFrame, model: Fit) -> Section:
         "in_domain",
         "pains",
     ]
-    table = shown[scores].assign(why=[_reasons(row) for _, row in shares.iterrows()])
+    reasons = pd.Series([_reasons(row) for _, row in shares.iterrows()], dtype="str")
+    table = shown[scores].assign(why=reasons.where(shown["in_domain"], reasons + " †"))
     columns = {
         "rank": "Rank",
         "structure": "Structure",
@@ -132,7 +133,6 @@ def ranking_section(ranking: pd.DataFrame, model: Fit) -> Section:
         "hit_rate": "Hit rate (90% interval)",
         "p_frequent": f"Chance over {THRESHOLD:.0%}",
         "pains": "PAINS",
-        "in_domain": "In domain",
         "why": "Odds multiplied by",
     }
     drawn = shown["pains"].notna()
@@ -153,9 +153,9 @@ def ranking_section(ranking: pd.DataFrame, model: Fit) -> Section:
             "top_compounds",
             table,
             f"The {len(table)} likeliest hitters; click a heading to sort. "
-            "A bar is the 90% interval of the compound's "
-            "own rate. The last column gives the largest factors in its odds, "
-            "against a typical untested compound.",
+            "A bar is the 90% interval of the compound's own rate. The last column gives the largest factors "
+            "in its odds, against a typical untested compound; † marks one beyond the model's data, scored "
+            "as if at their edge.",
             columns=columns,
             formats={"prior_rate": ".1%", "hit_rate": ".1%", "p_frequent": ".2f"},
             drawing="structure" if drawn.any() else None,

@@ -19,7 +19,7 @@ _STATISTICS = {
 def checks_section(study: Study) -> Section:
     """Give the predictive checks, the residuals and the sensitivity to the prior."""
     checks, sensitivity = study.checks, study.sensitivity
-    findings = list(checks.misfits) or [
+    findings = [*checks.misfits, *checks.doubts] or [
         "Screens simulated from the model look like this one: no check found a misfit."
     ]
     blocks: list[Block] = [

@@ -41,8 +41,8 @@ def data_section(library: Collection) -> Section:
     if removed := len(library.rejected):
         commonest = rules.loc[rules["removed_compounds"].idxmax()]
         finding += (
-            f" Cleaning removed {removed:,} more; the rule that took most was “{commonest['rule']}” "
-            f"({commonest['removed_compounds']:,})."
+            f" Before that, cleaning removed {counted(removed, 'compound')}, "
+            f"{commonest['removed_compounds']:,} of them by the rule “{commonest['rule']}”."
         )
     warnings = list(library.warnings)
     if hitters < _FEW_HITTERS:

@@ -21,6 +21,9 @@ for (const button of document.querySelectorAll("th button")) {
   });
 }
 
+// A long table would take pages, so it is printed only if the reader has opened it.
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details")) details.open = true;
+  for (const details of document.querySelectorAll("details")) {
+    details.open ||= details.querySelectorAll("tbody tr").length <= 30;
+  }
 });

@@ -21,7 +21,7 @@ def against_stock(fit: Any, our_rate: float, orthonormal: bool, target: int) -> 
     start = {"weights": fit.mode.reshape(2, -1) @ to_peer}
     model = stock_model(regression, orthonormal)
     compiled = measure(lambda: nutpie.compile_pymc_model(model, initial_points=start, jitter_rvs=set()))
-    size, chains = 20 if quick() else 200, max(available_jobs(), 2)
+    size, chains = 20 if quick() else 150, max(available_jobs(), 2)
     run = measure(
         lambda: nutpie.sample(
             compiled.value, draws=size, tune=size, chains=chains, seed=1, progress_bar=False

@@ -82,7 +82,7 @@ class Regression:
         constants[hit] = log_binomial_coefficient(self.y[hit], self.n[hit])
         return constants
 
-    def take(self, rows: BoolArray) -> "Regression":
+    def take(self, rows: BoolArray | slice) -> "Regression":
         """Return the same model, in the same basis, on some of the rows."""
         variables = np.ascontiguousarray(self.variables[:, rows])
         return replace(self, variables=variables, y=self.y[rows], n=self.n[rows], offset=self.offset[rows])

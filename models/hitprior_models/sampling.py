@@ -32,6 +32,7 @@ from hitprior_models.threads import available_jobs, serial_blas
 TUNING_DRAWS = 200
 _NEXT_ACCEPTANCE = {0.8: 0.95, 0.95: 0.99}
 _LONGER_RUN = 3
+_ROWS_IN_A_PIECE = 17_000
 
 
 @dataclass(frozen=True)
@@ -69,15 +70,13 @@ def run_nuts(
 
     ``advance`` is told each share of the work as it is done.
     """
-    density, input_names = _compiled_density(regression.binomial)
-    inputs = model_inputs(regression)
-    data = [inputs[name] for name in input_names]
+    density = pymc_density(regression)
     centre, size = mode.parameters, regression.n_parameters
     root = posterior_root(regression, mode.information)
 
     def whitened_density(position: FloatArray) -> tuple[float, FloatArray]:
-        value, gradient = density(centre + root @ position, *data)
-        return float(value), gradient @ root
+        value, gradient = density(centre + root @ position)
+        return value, gradient @ root
 
     model = from_pyfunc(
         size,
@@ -97,6 +96,26 @@ def run_nuts(
     statistics = statistics.thin(draw=effort.thinning).assign_coords(draw=np.arange(n_draws))
     draws = trace["posterior"]["parameters"].to_numpy()[:, :: effort.thinning]
     return Chains(draws, statistics.assign(diverging=(("chain", "draw"), diverging)))
+
+
+def pymc_density(regression: Regression) -> Callable[[FloatArray], tuple[float, FloatArray]]:
+    """Return the PyMC model's log-density, up to a constant, with its gradient.
+
+    It is summed over pieces of the rows, so that the graph's intermediate vectors stay in cache.
+    """
+    compiled, input_names = _compiled_density(regression.binomial)
+    starts, pieces = range(0, regression.n_rows, _ROWS_IN_A_PIECE), []
+    for start in starts:
+        inputs = model_inputs(regression.take(slice(start, start + _ROWS_IN_A_PIECE)))
+        # Every piece has the prior, so each takes an equal share of its precision.
+        inputs["prior_scale"] = inputs["prior_scale"] * np.sqrt(len(starts))
+        pieces.append([inputs[name] for name in input_names])
+
+    def density(parameters: FloatArray) -> tuple[float, FloatArray]:
+        values, gradients = zip(*(compiled(parameters, *piece) for piece in pieces), strict=True)
+        return float(sum(values)), sum(gradients)
+
+    return density
 
 
 def _sample(

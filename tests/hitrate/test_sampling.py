@@ -11,6 +11,7 @@ from scipy import special, stats
 import hitprior as hp
 from benchmarks.calibration import coverage
 from hitprior.hitrate import band_model
+from hitprior_models import sampling
 
 
 @pytest.fixture(scope="module")
@@ -136,3 +137,12 @@ def test_the_binomial_model_in_pymc_has_the_density_of_the_bfgs_path(small):
     mle = hp.fit(small, "logp", family="binomial")
     model = hp.build_model(small, "logp", family="binomial", prior=None)
     assert model.compile_logp()({"coef_logit": mle.mode}) == pytest.approx(mle.log_likelihood, abs=1e-6)
+
+
+def test_the_sampler_sees_one_density_however_many_pieces_the_rows_make(posterior, monkeypatch):
+    monkeypatch.setattr(sampling, "_ROWS_IN_A_PIECE", 700)
+    regression = posterior.regression()
+    (first, gradient), (second, _) = map(sampling.pymc_density(regression), posterior.draws[:2])
+    (one, expected), (other, _) = map(regression.log_density, posterior.draws[:2])
+    np.testing.assert_allclose(gradient, expected, atol=1e-7)
+    assert first - second == pytest.approx(one - other, abs=1e-7)

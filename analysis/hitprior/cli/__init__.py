@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -32,6 +33,9 @@ def _hitprior(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status: 0 for success, 2 for bad input, 130 after Ctrl-C."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A character that the console lacks must not end a finished run in a traceback.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="hitprior")
     except InputError as error:

@@ -71,7 +71,7 @@ def command(
             "N",
             "The compounds of each set that get conformers; 0 for none.",
             min=0,
-            show_default=f"100; {_EXAMPLE_SHAPE_SAMPLE} for the example",
+            show_default=f"50; {_EXAMPLE_SHAPE_SAMPLE} for the example",
         ),
     ] = None,
     time_limit: Annotated[float, _option("Shape", "SECONDS", "For one molecule's conformers.")] = 60,

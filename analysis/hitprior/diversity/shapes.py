@@ -14,7 +14,7 @@ from hitprior.diversity.sets import SPECIFICITY, CompoundSets
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 
-SAMPLE = 100
+SAMPLE = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -113,7 +113,7 @@ def pymc_density(regression: Regression) -> Callable[[FloatArray], tuple[float, 
 
     def density(parameters: FloatArray) -> tuple[float, FloatArray]:
         values, gradients = zip(*(compiled(parameters, *piece) for piece in pieces), strict=True)
-        return float(sum(values)), sum(gradients)
+        return float(sum(values)), np.sum(gradients, axis=0)
 
     return density
 

@@ -1,6 +1,7 @@
 """Fixtures for the tests and for the docstring examples."""
 
 import os
+import signal
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 from hypothesis import settings
 
 os.environ["MPLBACKEND"] = "Agg"
+# A test runner in the background inherits an ignored SIGINT, which the tests of Ctrl-C need.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import logit
 
 import hitprior as hp
-from benchmarks.harness import data_folder, quick, show
+from benchmarks.harness import quick, show
+from benchmarks.ranking import pubchem
 
 _GRIDS = {"logp": np.linspace(0.5, 5, 19), "fsp3": np.linspace(0.05, 0.7, 14)}
 _HELD = {"logp": {"fsp3": 0.25}, "fsp3": {"logp": 3.0}}
@@ -32,12 +33,7 @@ def curves(library: Any, assays: list[str]) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    screen = (
-        hp.datasets.pubchem()
-        if quick()
-        else hp.read_screen(data_folder() / "screens" / "pubchem25_matrix.csv.gz")
-    )
-    library, rng, covered = hp.prepare(screen, hp.Protocol(min_tested=15)), np.random.default_rng(0), []
+    library, rng, covered = pubchem(), np.random.default_rng(0), []
     # The jackknife would search these too for its stepwise order, which is not measured here.
     library = replace(library, compounds=library.compounds.drop(columns=["heavy_atoms", "fmf"]))
     for _ in range(1 if quick() else 20):

@@ -81,10 +81,8 @@ def is_running(process):
 @pytest.mark.skipif(os.name != "posix", reason="Ctrl-C is sent to a process group")
 def test_ctrl_c_leaves_no_process_and_only_whole_parts(rank, catalogue_table, tmp_path):
     pd.concat([catalogue_table] * 500).to_csv("vendor.csv", index=False)
-    # A test runner in the background hands down an ignored SIGINT.
     script = (
-        "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "from hitprior.ranking import catalogue; catalogue.PIECE_ROWS = 500;"
+        "import sys; from hitprior.ranking import catalogue; catalogue.PIECE_ROWS = 500;"
         "from hitprior.cli import main; sys.exit(main())"
     )
     command = [

@@ -1,5 +1,6 @@
 """Spread work that holds the GIL, such as RDKit's, over processes or a cluster."""
 
+import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -40,10 +41,17 @@ def map_tasks[T, R](
     elif available_jobs() == 1:
         yield from map(function, tasks)
     else:
-        pool = get_reusable_executor(available_jobs(), timeout=30, env=_ONE_THREAD)
+        pool = get_reusable_executor(
+            available_jobs(), timeout=30, initializer=_ignore_ctrl_c, env=_ONE_THREAD
+        )
         try:
             yield from in_order(pool, 4 * available_jobs())
         except BaseException:
             # Nothing is cancelled first: loky prints a traceback if it finds a cancelled task here.
             pool.shutdown(kill_workers=True)
             raise
+
+
+def _ignore_ctrl_c() -> None:
+    # The terminal sends it to the workers too, and each would print a traceback before it was killed.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -14,7 +14,8 @@ from hitprior.datasets.public import BUNDLED
 _COMMAND = "import sys; from hitprior.cli import main; sys.exit(main())"
 _SIMULATED = (
     "import sys, hitprior as hp; compounds, assays = map(int, sys.argv[1:3]);"
-    "hp.report.screen_report(hp.prepare(hp.datasets.simulate(compounds, assays, seed=1)), sys.argv[3])"
+    "screen = hp.datasets.simulate(compounds, assays, seed=1, counts_only=True);"
+    "hp.report.screen_report(hp.prepare(screen), sys.argv[3])"
 )
 
 
@@ -60,7 +61,7 @@ def growth(scratch: Path) -> None:
         }
         for name in small
     ]
-    show(f"The report on simulated compounds in {n_assays} assays (targets: 12-fold, 4 GB, 10 MB)", rows)
+    show(f"The report on simulated counts from {n_assays} assays (targets: 12-fold, 4 GB, 10 MB)", rows)
 
 
 if __name__ == "__main__":

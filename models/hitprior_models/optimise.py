@@ -89,7 +89,7 @@ def require_estimable(regression: Regression) -> None:
     if regression.n.max() == 1 and not regression.binomial:
         raise InputError(
             "Every compound was tested once, so the spread of hit rates between compounds cannot be "
-            'estimated. Add assays, or model the mean alone with family="binomial".'
+            'estimated. Add assays, or in Python model the mean alone with family="binomial".'
         )
     if regression.prior is None and regression.n_parameters > max(active, 2):
         raise InputError(

@@ -40,7 +40,7 @@ def map_structures[T](
     [3, StructureError('no structure')]
     """
     structures = list(smiles)
-    work = partial(_apply, function)
+    work = partial(map_here, function)
     chunks = batched(structures, _CHUNK)
     if executor is None and len(structures) <= _CHUNK:
         return work(structures)
@@ -77,7 +77,8 @@ def tabulate_structures(
     return table.set_axis(smiles.index) if isinstance(smiles, pd.Series) else table
 
 
-def _apply[T](function: Callable[[Chem.Mol], T], structures: Iterable[str]) -> list[T | StructureError]:
+def map_here[T](function: Callable[[Chem.Mol], T], structures: Iterable[str]) -> list[T | StructureError]:
+    """Return what `map_structures` does, from this thread and with no progress bar."""
     results: list[T | StructureError] = []
     with rdBase.BlockLogs():
         for smiles in structures:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from rdkit import Chem, rdBase
+from rdkit import Chem
 
 from hitprior.chemistry.alerts import pains
-from hitprior.chemistry.batches import map_structures
+from hitprior.chemistry.batches import map_here, map_structures
 from hitprior.chemistry.descriptors import descriptor_values, scaffold_smiles
 from hitprior.chemistry.fingerprints import Bits, morgan_bits
-from hitprior.chemistry.parents import StructureError, parent
+from hitprior.chemistry.parents import StructureError
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,16 @@ class Features(NamedTuple):
 def structure_features(smiles: Iterable[str], wanted: Wanted, executor: Executor | None) -> list[Features]:
     """Return the features of each parent, in order."""
     found = map_structures(partial(_features, wanted), smiles, description="Structures", executor=executor)
-    return [Features(str(result)) if isinstance(result, StructureError) else result for result in found]
+    return _with_reasons(found)
 
 
 def features_here(smiles: Iterable[str], wanted: Wanted) -> list[Features]:
     """Return the same from this thread and with no progress bar, as a worker must."""
-    features = []
-    with rdBase.BlockLogs():
-        for structure in smiles:
-            try:
-                features.append(_features(wanted, parent(structure)))
-            except StructureError as error:
-                features.append(Features(str(error)))
-    return features
+    return _with_reasons(map_here(partial(_features, wanted), smiles))
+
+
+def _with_reasons(found: list[Features | StructureError]) -> list[Features]:
+    return [Features(str(result)) if isinstance(result, StructureError) else result for result in found]
 
 
 def _features(wanted: Wanted, mol: Chem.Mol) -> Features:

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hitprior.cli.modelling import names
 from hitprior_models import InputError
 
 type Command = Callable[..., None]
@@ -96,9 +97,7 @@ def _expanded(
 
 
 def _split(value: Any) -> Any:
-    if not isinstance(value, list):
-        return value
-    return [name.strip() for names in value for name in names.split(",") if name.strip()]
+    return names(value) if isinstance(value, list) else value
 
 
 def _layout(given: dict[str, Any]) -> Any:

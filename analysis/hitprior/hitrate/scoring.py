@@ -17,9 +17,9 @@ from hitprior_models.optimise import MAX_ITERATIONS, maximise, require_estimable
 type CriterionName = Literal["bic", "loo"]
 
 # Hansson et al. take a BIC difference under 10 as no difference.
-_BIC_TIE = 10.0
-# Four in elpd, below which a standard error is itself unreliable (Sivula et al., 2020).
-_LEAST_LOO_TIE = 8.0
+BIC_TIE = 10.0
+# Under this difference in elpd, its standard error is itself unreliable (Sivula et al., 2020).
+ELPD_TIE = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +37,9 @@ class Score:
     def ties_with(self, other: "Score") -> bool:
         """Say whether the difference is too small to choose by."""
         if self.elpd is None or other.elpd is None:
-            return abs(self.value - other.value) < _BIC_TIE
+            return abs(self.value - other.value) < BIC_TIE
         two_errors = 2 * standard_error_of_sum(2 * (self.elpd - other.elpd))
-        return abs(self.value - other.value) < max(two_errors, _LEAST_LOO_TIE)
+        return abs(self.value - other.value) < max(two_errors, 2 * ELPD_TIE)
 
 
 @dataclass(frozen=True, eq=False)

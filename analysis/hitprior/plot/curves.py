@@ -55,7 +55,7 @@ def effects(
             # The edges stay visible where this band is the narrower.
             ax.plot(x, curve[["assay_lower", "assay_upper"]], color=style.ORANGE, linewidth=0.6)
         _mean(ax, curve, descriptor)
-        if "constant_data" in fit.idata.children:
+        if fit.has_data:
             seen = observed_rates(fit, [descriptor], bins=_OBSERVED_BINS)
             ax.plot(seen[descriptor], seen.observed, "o", color=style.INK, markersize=4, label="Observed")
             ax.plot(

@@ -7,12 +7,12 @@ import pandas as pd
 from hitprior import plot
 from hitprior.chemistry import DESCRIPTORS
 from hitprior.hitrate import Jackknife
+from hitprior.hitrate.scoring import BIC_TIE
 from hitprior.plot import style
 from hitprior.report.page import Block, Bullets, Heading, Note, Paragraph, Section, Table
 from hitprior.report.study import Study
 from hitprior.report.wording import counted, fit_name, model_name, picture, series
 
-_BIC_TIE = 10
 _METHODS = {"nuts": "NUTS", "laplace": "Laplace"}
 
 
@@ -70,10 +70,10 @@ def _stepwise_findings(study: Study) -> list[str]:
 
 def _order_in_words(study: Study) -> Iterator[str]:
     result, order = study.stepwise, study.stepwise.order
-    verb = "may depend" if result.steps["gain"].iloc[0] < _BIC_TIE else "depends"
+    verb = "may depend" if result.steps["gain"].iloc[0] < BIC_TIE else "depends"
     yield f"The hit rate {verb}{' most' if order[1:] else ''} on {', then '.join(map(style.name, order))}."
     for step in result.steps[result.steps["tie"]].itertuples():
-        if step.gain < _BIC_TIE:
+        if step.gain < BIC_TIE:
             yield (
                 f"The gain from {style.name(step.descriptor)} is too small to be sure of ({step.gain:.1f} "
                 "in BIC)."
@@ -85,7 +85,7 @@ def _order_in_words(study: Study) -> Iterator[str]:
             )
     if rest := [name for name in study.candidates if name not in order]:
         losses = result.table.iloc[:, -1][rest] - result.steps["score"].iloc[-1]
-        close = losses.index[losses < _BIC_TIE]
+        close = losses.index[losses < BIC_TIE]
         tie = f", though for {series(close)} it is a close call" if len(close) else ""
         yield f"Adding {series(rest, 'or')} as a straight line does not lower BIC{tie}."
     if study.order_survival is not None and isinstance(study.jackknife, Jackknife):
@@ -101,7 +101,7 @@ def degree_section(study: Study) -> Section:
     """Give the paper's Figure 3."""
     best, scan = study.by_bic[0], study.scan
     finding = f"The lowest BIC is that of the model with {model_name(best.descriptors, best.degree)}."
-    if ties := [model for model in study.by_bic[1:] if model.bic - best.bic < _BIC_TIE]:
+    if ties := [model for model in study.by_bic[1:] if model.bic - best.bic < BIC_TIE]:
         finding += f" It ties with {'; '.join(model_name(tie.descriptors, tie.degree) for tie in ties[:3])}."
     blocks: list[Block] = [
         Paragraph(

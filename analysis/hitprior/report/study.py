@@ -11,6 +11,7 @@ from hitprior.chemistry import DESCRIPTORS
 from hitprior.hitrate import Checks, Fit, Jackknife, Sensitivity, Stepwise
 from hitprior.hitrate.confirmation import Confirmation
 from hitprior.hitrate.descriptive import standard_descriptors
+from hitprior.hitrate.scoring import ELPD_TIE
 from hitprior.hitrate.selection import FIGURE_3_SETS
 from hitprior.report.options import ReportOptions
 from hitprior.report.stopwatch import Stopwatch
@@ -21,8 +22,6 @@ from hitprior_models import InputError, Prior
 MOST_CURVED = 4
 _DEGREES = range(1, 6)
 _LEADING_MODELS = 2
-# Under four in elpd, the standard error of a difference is itself unreliable.
-_LEAST_ELPD = 4
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Study:
     def clearly_behind(self) -> pd.Series:
         """For each converged model of the comparison, whether LOO puts it surely behind the best."""
         table = self.comparison.dropna(subset="elpd_diff")
-        return -table["elpd_diff"] > (2 * table["se_diff"]).clip(lower=_LEAST_ELPD)
+        return -table["elpd_diff"] > (2 * table["se_diff"]).clip(lower=ELPD_TIE)
 
     @property
     def binomial(self) -> str:

@@ -9,11 +9,9 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from hitprior.hitrate.scoring import BIC_TIE
 from hitprior.plot import style
 from hitprior_models import InputError
-
-# Differences are drawn on a linear scale up to the paper's threshold of a tie, and a logarithmic one beyond.
-_TIE = 10
 
 
 def bic_by_degree(scan: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
@@ -47,9 +45,10 @@ def bic_by_degree(scan: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
         )
         failed = rows[~rows["converged"]]
         ax.plot(failed["degree"], failed["excess"], marker, color=colour, markerfacecolor="white")
-    ax.axhspan(0, _TIE, color=style.FAINT, alpha=0.6, linewidth=0, label="A tie with the best")
-    ax.set_yscale("symlog", linthresh=_TIE, linscale=0.4)
-    ax.set_ylim(min(-2, 1.5 * scan["excess"].min()), 1.5 * max(scan["excess"].max(), _TIE))
+    ax.axhspan(0, BIC_TIE, color=style.FAINT, alpha=0.6, linewidth=0, label="A tie with the best")
+    # Linear up to a tie, so that close rivals stay apart, and logarithmic beyond.
+    ax.set_yscale("symlog", linthresh=BIC_TIE, linscale=0.4)
+    ax.set_ylim(min(-2, 1.5 * scan["excess"].min()), 1.5 * max(scan["excess"].max(), BIC_TIE))
     _plain_ticks(ax.yaxis)
     ax.set(
         xticks=scan["degree"].unique(),
@@ -85,13 +84,13 @@ def comparison(table: pd.DataFrame) -> Figure:
     rows = np.arange(len(table))
     for ax, column in zip(axes, columns, strict=True):
         ax.axvline(0, color=style.GREY, linewidth=0.8)
-        ax.set_xscale("symlog", linthresh=_TIE)
+        ax.set_xscale("symlog", linthresh=BIC_TIE)
         if column == "delta_bic":
             ax.plot(table[column], rows, "o", color=style.INK, label="BIC")
             ax.set_xlabel("BIC above the best")
         else:
             _predictive(ax, table, rows)
-        ax.set_xlim(min(-2, ax.get_xlim()[0]), max(1.2 * _TIE, 1.3 * ax.get_xlim()[1]))
+        ax.set_xlim(min(-2, ax.get_xlim()[0]), max(1.2 * BIC_TIE, 1.3 * ax.get_xlim()[1]))
         _plain_ticks(ax.xaxis)
     axes[0].set_yticks(rows, [style.literal(name) for name in table.index])
     axes[0].set_ylim(len(table) - 0.5, -0.5)

@@ -19,6 +19,7 @@ SHARED_WITH_STRUCTURES = ("id_column", "smiles_column", "logp_column", "ionisati
 _NAMEABLE = [role for role in USUAL if hasattr(Layout, f"{role}_column")]
 _NEVER_ASSAYS = (*USUAL["id"], *USUAL["n_active"], *USUAL["n_tested"], *names.COMPOUND_NAMES)
 _LONG_ROLES = ("assay", "outcome", "concentration")
+_OWN_NAMES = {"compound_id", *USUAL} - {"id", *_LONG_ROLES}
 
 
 @dataclass(eq=False)
@@ -28,6 +29,8 @@ class Columns:
     file: str
     roles: dict[str, str] = field(default_factory=dict)
     free: list[str] = field(default_factory=list)
+    # Columns that the caller knows to describe compounds. No role is guessed for them.
+    properties: list[str] = field(default_factory=list)
     # What the user must say before a table that looks long can be read as one.
     needs: str | None = None
     id_is_guessed: bool = False
@@ -55,13 +58,18 @@ class Columns:
             self.free.remove(candidates[0])
 
 
-def find_columns(block: Block, layout: Layout, *, outcomes: bool = True) -> Columns:
+def find_columns(
+    block: Block, layout: Layout, properties: Sequence[str] = (), *, outcomes: bool = True
+) -> Columns:
     """Find the roles from the header, and from the first rows where a name leaves doubt."""
     table = block.table
     columns = Columns(table.name, free=[name for name in table.columns if name != FAULT])
     for role in _NAMEABLE:
         if (wanted := getattr(layout, f"{role}_column")) is not None:
             columns.assign(role, _named(columns, str(wanted), role, layout))
+    # A property named logp is still the compounds' logp.
+    columns.properties = [name for name in columns.free if name in properties and name not in _OWN_NAMES]
+    columns.free = [name for name in columns.free if name not in columns.properties]
     for role in USUAL:
         if role not in (*_LONG_ROLES, "n_active", "n_tested"):
             columns.assign(role, _usual(columns, role, layout))

@@ -54,7 +54,8 @@ def faults(block: Block, columns: Columns) -> pd.Series:
 def own_columns(columns: Columns, free: Sequence[str]) -> dict[str, str]:
     """Return the name that each of the user's columns takes among the compounds', by its name in the file."""
     renamed = {columns.roles[role]: role for role in (*NUMERIC_ROLES, "ionisation") if role in columns.roles}
-    return renamed | {name: f"input_{name}" if name in _RESERVED else name for name in free}
+    others = [*free, *columns.properties]
+    return renamed | {name: f"input_{name}" if name in _RESERVED else name for name in others}
 
 
 def typed(block: Block, column: str, name: str, layout: Layout, warnings: list[str]) -> pd.Series | None:

@@ -39,7 +39,9 @@ _KINDS = {
 }
 
 
-def read_screen(source: ScreenSource, layout: Layout | None = None) -> Screen:
+def read_screen(
+    source: ScreenSource, layout: Layout | None = None, *, properties: Sequence[str] = ()
+) -> Screen:
     """Read a long table, a wide table, a table of counts, or structures alone.
 
     Parameters
@@ -49,6 +51,9 @@ def read_screen(source: ScreenSource, layout: Layout | None = None) -> Screen:
         Excel or Parquet.
     layout
         Columns, labels, thresholds and the like, where the usual ones do not apply.
+    properties
+        Exact names of columns that describe the compounds, such as a model's covariates. They are never
+        read as assays or outcomes. A name that the table lacks is ignored.
 
     Returns
     -------
@@ -65,15 +70,16 @@ def read_screen(source: ScreenSource, layout: Layout | None = None) -> Screen:
     ('long', ['A', 'B'], ['007'])
     """
     layout = layout or Layout()
+    properties = [properties] if isinstance(properties, str) else properties
     found = [Source("DataFrame")] if isinstance(source, pd.DataFrame) else sources(find_files(source, layout))
-    structures = read_structures(layout)
+    structures = read_structures(layout, properties)
     parts, tables = [], []
     with ExitStack() as stack:
         long: LongTables | None = None
         for table in _tables(source, layout):
             tables.append(table)
             head, blocks = _opened(table, _BLOCK_ROWS)
-            columns = find_columns(head, layout)
+            columns = find_columns(head, layout, properties)
             if columns.is_long:
                 long = long or stack.enter_context(LongTables(layout))
                 long.add(blocks, columns)
@@ -85,18 +91,21 @@ def read_screen(source: ScreenSource, layout: Layout | None = None) -> Screen:
     return replace(screen, warnings=(*screen.warnings, *doubts(screen, parts, layout)))
 
 
-def read_chunks(source: ScreenSource, layout: Layout | None, rows: int) -> Iterator[Screen]:
+def read_chunks(
+    source: ScreenSource, layout: Layout | None, rows: int, *, properties: Sequence[str] = ()
+) -> Iterator[Screen]:
     """Read tables with one row a compound in pieces of at most ``rows`` rows, in bounded memory.
 
     Compounds without ids are numbered through all the pieces. Rows of one id are merged only within a
     piece, and the type of each of the user's columns is that of the piece.
     """
     layout = layout or Layout()
-    structures = read_structures(layout)
+    properties = [properties] if isinstance(properties, str) else properties
+    structures = read_structures(layout, properties)
     n_read = 0
     for table in _tables(source, layout):
         head, blocks = _opened(table, rows)
-        columns = find_columns(head, layout)
+        columns = find_columns(head, layout, properties)
         _check_names(layout, [table], structures, [])
         decided = _assay_columns(head, columns, layout)
         for block in blocks:
@@ -125,7 +134,7 @@ def _opened(table: Table, rows: int) -> tuple[Block, Iterator[Block]]:
 
 def _read_whole(block: Block, columns: Columns, layout: Layout, *, alone: bool) -> Screen:
     if columns.id_is_guessed and len(block) > _ROWS_THAT_DECIDE:
-        columns = find_columns(block, layout)
+        columns = find_columns(block, layout, columns.properties)
     # Every file numbers its rows from the start, so the numbers match no compounds between files.
     if not alone and "id" in columns.roles and is_row_number(block, columns.roles["id"]):
         del columns.roles["id"]

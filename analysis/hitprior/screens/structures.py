@@ -1,5 +1,6 @@
 """Take structures, and any other columns, from a second file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -24,7 +25,7 @@ class Structures:
     columns: list[str]
 
 
-def read_structures(layout: Layout) -> Structures | None:
+def read_structures(layout: Layout, properties: Sequence[str]) -> Structures | None:
     """Read the layout's file of structures, if it names one."""
     if layout.structures is None:
         return None
@@ -40,7 +41,7 @@ def read_structures(layout: Layout) -> Structures | None:
             if any(matches(c, [name or ""]) for c in table.columns)
         }
         own = Layout(decimal=layout.decimal, categories=layout.categories, **present)
-        columns = find_columns(block, own, outcomes=False)
+        columns = find_columns(block, own, properties, outcomes=False)
         if "id" not in columns.roles:
             raise InputError(
                 f"{table.name}: no column of compound ids among {quoted(columns.free)}. Name it with "

@@ -81,6 +81,9 @@ def compound_sets(
         settled = labelled(settled, column)
     compounds = settled.compounds
     notes = [warning for screen in screens for warning in screen.warnings]
+    notes += [f"Results not used, {reason}: {count:,}." for reason, count in settled.unused.items()]
+    if merged := sum(screen.merged_rows for screen in screens):
+        notes.append(f"Rows that repeat an earlier compound, and were merged into it: {merged:,}.")
     if parts is None:
         unwanted = ~compounds["set"].isin(
             known_names(only, compounds["set"].cat.categories) or compounds["set"]
@@ -111,15 +114,21 @@ def compound_sets(
         specificity=(specificity[0], specificity[1]),
         split_by=None if parts is None else str(numeric_column(column, compounds, descriptors).name),
         sources=sources,
-        understood={
-            title: listed(
-                dict.fromkeys(each.understood[title] for each in screens if title in each.understood)
-            )
-            for screen in screens
-            for title in screen.understood
-        },
+        understood=_understood(screens),
         notes=notes,
     )
+
+
+def _understood(screens: Sequence[Screen]) -> dict[str, str]:
+    """Say how the screens were read. A set needs no outcomes, so there is no advice on giving them."""
+    each = [
+        {**screen.understood, **({"Outcomes": "none"} if screen.kind == "structures" else {})}
+        for screen in screens
+    ]
+    titles = dict.fromkeys(title for facts in each for title in facts)
+    return {
+        title: listed(dict.fromkeys(facts[title] for facts in each if title in facts)) for title in titles
+    }
 
 
 def _describe(

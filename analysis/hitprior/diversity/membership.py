@@ -1,5 +1,6 @@
 """Decide which set each compound belongs to: by its screen, by a column, or by a property's rank."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype, union_categoricals
 
-from hitprior.screens import Layout, Screen, Settled, read_screen, settle
+from hitprior.screens import Screen, Settled, read_screen, settle
 from hitprior.screens.outcomes import codes
 from hitprior.screens.wording import quote, quoted
 from hitprior_models import InputError
@@ -17,7 +18,7 @@ from hitprior_models import InputError
 def as_screen(data: Screen | pd.DataFrame, column: str | None = None) -> Screen:
     """Read a DataFrame as a screen in which ``column`` is no assay, whatever its values."""
     if isinstance(data, pd.DataFrame):
-        return read_screen(data, Layout(exclude=[column] if column and column in data else []))
+        return read_screen(data, properties=[column] if column else [])
     if not isinstance(data, Screen):
         raise InputError(
             f"Expected a Screen or a DataFrame, not a {type(data).__name__}. Pass what hp.read_screen "
@@ -57,7 +58,8 @@ def side_by_side(screens: Mapping[str, Screen]) -> Settled:
         "assay": union_categoricals([outcomes["assay"] for _, outcomes in tested], sort_categories=True),
         "outcome": np.concatenate([outcomes["outcome"] for _, outcomes in tested]),
     }
-    return Settled(compounds, pd.DataFrame(outcomes))
+    unused = sum((part.unused for part in parts.values()), Counter[str]())
+    return Settled(compounds, pd.DataFrame(outcomes), unused)
 
 
 def labelled(settled: Settled, column: str) -> Settled:

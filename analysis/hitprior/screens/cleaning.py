@@ -21,10 +21,7 @@ class Cleaning:
         self.kept = np.ones(len(screen.compounds), bool)
         self._removed: list[pd.DataFrame] = []
         self._tested: IntArray | None = None
-        left = (len(self.kept), screen.n_results, len(self.results))
-        self._steps = [("input", left[0] + screen.merged_rows, *left[1:])]
-        if screen.merged_rows:
-            self._steps.append(("rows of one compound merged", *left))
+        self._steps = [("input", len(self.kept), screen.n_results, len(self.results))]
 
     @property
     def tested(self) -> IntArray:

@@ -19,7 +19,8 @@ class Protocol:
     drop_assays_without_actives
         Leave out an assay in which no result is active.
     common_concentration
-        Keep only the results at each assay's most common concentration.
+        Where a compound has several concentrations in an assay, keep the one nearest to the assay's most
+        common.
     assay_size_above
         Keep only assays of more than this many compounds.
     heavy_atoms, logp

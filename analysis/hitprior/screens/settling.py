@@ -1,6 +1,8 @@
 """The rules that leave one outcome for each compound and assay."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -8,13 +10,21 @@ import pandas as pd
 from hitprior.screens.outcomes import counts, from_results
 from hitprior.screens.screen import OTHER, Results, Screen
 
+# Concentrations within 10% of each other are one. The steps of a dilution series are further apart.
+_SAME_LOG_CONCENTRATION = np.log(1.1)
+_UNSTATED_LOG_CONCENTRATION = 1000.0
+
 
 @dataclass(frozen=True, eq=False)
 class Settled:
-    """Every compound of a screen with its counts, and the outcomes where they are known."""
+    """Every compound of a screen with its counts, and the outcomes where they are known.
+
+    ``unused`` counts the results that did not become outcomes, by reason.
+    """
 
     compounds: pd.DataFrame
     outcomes: pd.DataFrame | None
+    unused: Counter[str] = field(default_factory=Counter)
 
 
 def settle(screen: Screen) -> Settled:
@@ -24,12 +34,18 @@ def settle(screen: Screen) -> Settled:
         return Settled(compounds.copy(), None)
     if screen.kind == "structures":
         return Settled(with_counts(compounds, 0, 0), None)
-    results = {
-        name: by_majority(active_or_inactive(at_common_concentration(results)))
-        for name, results in screen.results.items()
+    rules: dict[str, Callable[[Results], Results]] = {
+        "at another concentration of the same compound": at_common_concentration,
+        "neither active nor inactive": active_or_inactive,
+        "replicates merged by majority": by_majority,
     }
+    results, unused = dict(screen.results), Counter[str]()
+    for reason, rule in rules.items():
+        for name, before in results.items():
+            results[name] = rule(before)
+            unused[reason] += len(before) - len(results[name])
     outcomes = from_results(results, compounds["compound_id"])
-    return Settled(with_counts(compounds, *counts(outcomes, "compound_id")), outcomes)
+    return Settled(with_counts(compounds, *counts(outcomes, "compound_id")), outcomes, +unused)
 
 
 def with_counts(compounds: pd.DataFrame, active: np.ndarray | int, tested: np.ndarray | int) -> pd.DataFrame:
@@ -41,13 +57,26 @@ def with_counts(compounds: pd.DataFrame, active: np.ndarray | int, tested: np.nd
 
 
 def at_common_concentration(results: Results) -> Results:
-    """Keep the concentration with most results; of a tie, the lowest. An unstated one is a level too."""
-    if results.concentrations is None:
-        return results
-    levels, sizes = np.unique(results.concentrations, return_counts=True, equal_nan=True)
-    common = levels[sizes.argmax()]
-    keep = np.isnan(results.concentrations) if np.isnan(common) else results.concentrations == common
-    return Results(results.rows, results.labels).where(keep)
+    """Keep, for each compound, its results at the concentration nearest to the assay's most common one.
+
+    A compound that was tested at one concentration keeps its results. In a tie the lower one is taken.
+    An unstated concentration is a level of its own, above every other.
+    """
+    plain = Results(results.rows, results.labels)
+    if results.concentrations is None or not len(results):
+        return plain
+    logs = np.log(np.maximum(results.concentrations, np.finfo(np.float32).tiny), dtype=float)
+    logs = np.nan_to_num(logs, nan=_UNSTATED_LOG_CONCENTRATION, posinf=_UNSTATED_LOG_CONCENTRATION)
+    if np.ptp(logs) <= _SAME_LOG_CONCENTRATION:
+        return plain
+    ordered = np.sort(logs)
+    ends = np.searchsorted(ordered, ordered + _SAME_LOG_CONCENTRATION, side="right")
+    start = np.argmax(ends - np.arange(len(ordered)))
+    common = np.median(ordered[start : ends[start]])
+    # Rounded, so that 5 and 20 are equally far from 10.
+    by_nearness = np.lexsort((logs, np.abs(logs - common).round(5)))
+    nearest = pd.Series(logs[by_nearness]).groupby(results.rows[by_nearness]).first()
+    return plain.where(np.abs(logs - nearest[results.rows].to_numpy()) <= _SAME_LOG_CONCENTRATION)
 
 
 def active_or_inactive(results: Results) -> Results:

@@ -7,6 +7,8 @@ from scipy.special import gammaln
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels import pmf
 
+_TERMS_AT_A_TIME = 2**14
+
 
 def log_binomial_coefficient(y: FloatArray, n: FloatArray) -> FloatArray:
     """Return ``log(n choose y)``."""
@@ -52,11 +54,15 @@ def _sum_of_pmf(
     start: FloatArray, stop: FloatArray, n: FloatArray, log_a: FloatArray, log_b: FloatArray
 ) -> FloatArray:
     total = np.zeros(len(n))
-    rows, step = np.flatnonzero(start < stop), 0
+    rows, done = np.flatnonzero(start < stop), 0
     while len(rows):
-        total[rows] += np.exp(log_pmf(start[rows] + step, n[rows], log_a[rows], log_b[rows]))
-        step += 1
-        rows = rows[start[rows] + step < stop[rows]]
+        # Once few rows are left, each takes many terms at a time.
+        width = int(min(max(_TERMS_AT_A_TIME // len(rows), 1), (stop - start)[rows].max() - done))
+        counts, last = start[rows] + done + np.arange(width)[:, None], stop[rows] - 1
+        terms = np.exp(log_pmf(np.minimum(counts, last), n[rows], log_a[rows], log_b[rows]))
+        total[rows] += np.where(counts <= last, terms, 0).sum(axis=0)
+        done += width
+        rows = rows[start[rows] + done < stop[rows]]
     return np.minimum(total, 1.0)
 
 

@@ -21,7 +21,7 @@ def model_inputs(regression: Regression) -> dict[str, Any]:
         "transform": np.ascontiguousarray(regression.basis.transform),
         "hits": regression.y.astype(np.int64),
         "tests": regression.n.astype(np.int64),
-        "offset": regression.offset,
+        "offsets": regression.offsets,
         "prior_scale": regression.prior_scales[:n_terms],
         "term": np.array(n_terms),
         "compound": np.array(regression.n_rows),
@@ -50,7 +50,7 @@ def pymc_model(regression: Regression, observed: bool = True) -> pm.Model:
         if regression.binomial:
             weights.append(pt.zeros_like(weights[0]))
         log_a, log_b = Polynomials()(data["variables"], data["recipe"], pt.stack(weights))
-        log_a = log_a + data["offset"]
+        log_a, log_b = log_a + data["offsets"][0], log_b + data["offsets"][1]
         if regression.binomial:
             log_a, log_b = log_a + BINOMIAL_LOG_SHAPE, log_b + BINOMIAL_LOG_SHAPE
         for name, log_shape in (("log_a", log_a), ("log_b", log_b)):

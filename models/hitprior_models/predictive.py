@@ -1,5 +1,6 @@
 """What a model says of rates and of counts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,6 +56,11 @@ def interval_ends(prob: float) -> list[float]:
     return [(1 - prob) / 2, (1 + prob) / 2]
 
 
+def thinned(draws: FloatArray, size: int) -> FloatArray:
+    """Return at most this many of the draws, evenly spaced."""
+    return draws[np.linspace(0, len(draws) - 1, min(size, len(draws))).astype(int)]
+
+
 def share_above(log_a: FloatArray, log_b: FloatArray, rate: float | FloatArray) -> FloatArray:
     """Return the share of compounds whose rate exceeds ``rate``."""
     return betaincc(*_moderate_shapes(log_a, log_b), rate)
@@ -65,14 +71,16 @@ def replicate(regression: Regression, parameters: FloatArray, seed: np.random.Se
     return draw_counts(regression.n, *regression.log_shapes(parameters), np.random.default_rng(seed))
 
 
-def replicated_histograms(regression: Regression, draws: FloatArray, seed: int | None) -> IntArray:
-    """Return draws × counts: how many rows have 0, 1, 2, … hits in a screen simulated from each draw."""
-    seeds, length = np.random.SeedSequence(seed).spawn(len(draws)), int(regression.n.max()) + 1
+def replicated_summaries(
+    regression: Regression, draws: FloatArray, seed: int | None, summarise: Callable[[IntArray], IntArray]
+) -> IntArray:
+    """Simulate a screen from each draw, and return one row for each: ``summarise`` of its rows' hits."""
+    seeds = np.random.SeedSequence(seed).spawn(len(draws))
 
-    def histogram(draw: slice) -> IntArray:
-        return np.bincount(replicate(regression, draws[draw.start], seeds[draw.start]), minlength=length)
+    def summary(draw: slice) -> IntArray:
+        return summarise(replicate(regression, draws[draw.start], seeds[draw.start]))
 
-    return np.array(list(map_slices(histogram, len(draws), 1)))
+    return np.array(list(map_slices(summary, len(draws), 1)))
 
 
 def quantile_residuals(

@@ -41,8 +41,10 @@ class Regression:
     ----------
     variables
         Variables × rows, from `Basis.standardise`.
-    y, n, offset
-        Each row's hits, tests, and what is added to its ``log a``.
+    y, n
+        Each row's hits and tests.
+    offsets
+        2 × rows: what is added to ``log a`` and to ``log b``.
     binomial
         Leave out the beta layer. The parameters are then the coefficients of the logit.
     prior
@@ -53,7 +55,7 @@ class Regression:
     variables: FloatArray
     y: FloatArray
     n: FloatArray
-    offset: FloatArray
+    offsets: FloatArray
     binomial: bool = False
     prior: Prior | None = None
 
@@ -85,7 +87,8 @@ class Regression:
     def take(self, rows: BoolArray | slice) -> "Regression":
         """Return the same model, in the same basis, on some of the rows."""
         variables = np.ascontiguousarray(self.variables[:, rows])
-        return replace(self, variables=variables, y=self.y[rows], n=self.n[rows], offset=self.offset[rows])
+        offsets = np.ascontiguousarray(self.offsets[:, rows])
+        return replace(self, variables=variables, y=self.y[rows], n=self.n[rows], offsets=offsets)
 
     def monomial_weights(self, parameters: FloatArray) -> FloatArray:
         """Return the weights of the standardised monomials (… × 2 × terms)."""
@@ -96,7 +99,7 @@ class Regression:
         log_a, log_b = polynomial.evaluate(
             self.variables, self.basis.recipe, self.monomial_weights(parameters)
         )
-        return log_a + self.offset, log_b
+        return log_a + self.offsets[0], log_b + self.offsets[1]
 
     def log_prior(self, parameters: FloatArray) -> FloatArray:
         """Return the log prior density of parameters (… × parameters), up to a constant."""
@@ -110,7 +113,7 @@ class Regression:
             self.monomial_weights(parameters),
             self.y,
             self.n,
-            self.offset,
+            self.offsets,
         )
         parts = map_slices(
             lambda rows: polynomial.value_and_gradient(*inputs, rows.start, rows.stop),
@@ -124,23 +127,25 @@ class Regression:
 
     def information(self, parameters: FloatArray) -> FloatArray:
         """Return minus the Hessian of `log_density`."""
-        coefficients = shape_coefficients(parameters, self.basis.n_terms)
 
         def blocks(rows: slice) -> FloatArray:
-            design = self.basis.design(self.variables, rows)
-            log_a, log_b = coefficients @ design
-            curvatures = np.empty((3, len(log_a)))
-            pmf.fill_curvatures(self.y[rows], self.n[rows], log_a + self.offset[rows], log_b, curvatures)
+            design, curvatures = self._design_and_curvatures(parameters, rows)
             return np.array([(design * curvature) @ design.T for curvature in curvatures])
 
         twice_a, mixed, twice_b = sum(map_slices(blocks, self.n_rows, CHUNK_ROWS), np.zeros((3, 1, 1)))
         hessian = np.block([[twice_a, mixed], [mixed, twice_b]])[: self.n_parameters, : self.n_parameters]
         return np.diag(self.prior_scales**-2.0) - (hessian + hessian.T) / 2
 
+    def offset_sensitivity(self, parameters: FloatArray, rows: slice) -> FloatArray:
+        """Return parameters × rows: the change in the gradient as each row's ``log b`` is lowered."""
+        design, (_, mixed, twice_b) = self._design_and_curvatures(parameters, rows)
+        return -np.vstack([design * mixed, design * twice_b])[: self.n_parameters]
+
     def pointwise(self, weights: FloatArray, rows: slice) -> FloatArray:
         """Return the log-likelihood (rows × draws) under ``weights`` from `by_draw`."""
         log_a, log_b = self.basis.monomials(self.variables, rows).T @ weights
-        log_a += self.offset[rows, None]
+        log_a += self.offsets[0, rows, None]
+        log_b += self.offsets[1, rows, None]
         pmf.fill_values_by_draw(self.y[rows], self.n[rows], log_a, log_b)
         log_a += self.binomial_constants[rows, None]
         return log_a
@@ -148,6 +153,13 @@ class Regression:
     def by_draw(self, draws: FloatArray) -> FloatArray:
         """Arrange draws × parameters as the monomial weights (2 × terms × draws) that `pointwise` takes."""
         return np.ascontiguousarray(self.monomial_weights(draws).transpose(1, 2, 0))
+
+    def _design_and_curvatures(self, parameters: FloatArray, rows: slice) -> tuple[FloatArray, FloatArray]:
+        design = self.basis.design(self.variables, rows)
+        log_a, log_b = shape_coefficients(parameters, self.basis.n_terms) @ design + self.offsets[:, rows]
+        curvatures = np.empty((3, len(log_a)))
+        pmf.fill_curvatures(self.y[rows], self.n[rows], log_a, log_b, curvatures)
+        return design, curvatures
 
     @cached_property
     def _constant(self) -> float:

@@ -159,7 +159,7 @@ def _compiled_density(binomial: bool) -> tuple[Any, list[str]]:
     ``nutpie.compile_pymc_model`` fixes the number of coefficients, so it would compile for every degree.
     """
     values = np.array([[0.0, 1.0, 2.0]])
-    example = Regression(Basis.estimate(values, ["x"], 1), values, values[0], values[0] + 1, values[0])
+    example = Regression(Basis.estimate(values, ["x"], 1), values, values[0], values[0] + 1, np.zeros((2, 3)))
     model = pymc_model(replace(example, binomial=binomial, prior=Prior()))
     parameters = pt.dvector("parameters")
     parts = parameters.reshape((len(model.value_vars), -1))

@@ -42,7 +42,7 @@ def starting_values(regression: Regression) -> Start:
     counts = _BinCounts.tally(bins, regression.y, regression.n)
     pooled = counts.pooled().estimate(None)[0][0]
     log_shapes, weights = counts.estimate(pooled)
-    log_shapes[:, 0] -= np.bincount(bins, regression.offset) / sizes
+    log_shapes -= np.array([np.bincount(bins, offset) / sizes for offset in regression.offsets]).T
 
     midpoints = np.array([np.bincount(bins, variable) / sizes for variable in regression.variables])
     design = regression.basis.design(midpoints.reshape(-1, len(sizes)))

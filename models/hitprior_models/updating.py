@@ -1,6 +1,6 @@
 """A compound's hit rate given its own results, averaged over what is unknown of its prior.
 
-With shapes ``(a, b)``, ``y`` hits in ``N`` assays at offset ``z`` give Beta(a + y exp(-z), b + N - y).
+With shapes ``(a, b)``, ``y`` hits in ``N`` assays at offset ``z`` give Beta(a + y, b + (N - y) exp(z)).
 The shapes are themselves uncertain, so the rate is a mixture of betas. A fixed quadrature rule over
 the normal ``(log a, log b)`` stands for that mixture: nothing is drawn, and no row depends on another.
 """
@@ -50,9 +50,9 @@ class Evidence:
 def updated_shapes(
     log_a: FloatArray, log_b: FloatArray, n_active: FloatArray, n_tested: FloatArray, offset: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """Return the beta shapes after a history. A hit counts for less where the assays hit more often."""
+    """Return the beta shapes after a history. A miss counts for more where the assays hit more often."""
     a, b = (np.exp(np.clip(log_shape, *_LOG_SHAPE_RANGE)) for log_shape in (log_a, log_b))
-    return a + n_active * np.exp(-offset), b + (n_tested - n_active)
+    return a + n_active, b + (n_tested - n_active) * np.exp(offset)
 
 
 def mean_rates(evidence: Evidence) -> tuple[FloatArray, FloatArray]:

@@ -1,6 +1,5 @@
 """``hitprior diversity``."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -136,13 +135,7 @@ def _read(
         return {
             name: read_screen(path, layout) for name, path in zip(display_names(paths), paths, strict=True)
         }
-    if set_column is None:
-        return read_screen(paths, layout)
-    try:
-        # Sets that are labelled 0 and 1 must not be taken for an assay.
-        return read_screen(paths, replace(layout, exclude=(*layout.exclude, set_column)))
-    except InputError as error:
-        raise InputError(str(error).replace("Check --exclude", "Check --set-column and --exclude")) from error
+    return read_screen(paths, layout, properties=[set_column or "set"])
 
 
 def _specificity(text: str) -> tuple[int, int]:

@@ -55,12 +55,7 @@ def read_for_model(paths: list[Path], layout: "Layout", columns: Sequence[str]) 
     from hitprior.screens.wording import quoted
 
     own = [name for name in columns if name not in (*DESCRIPTORS, "fingerprint", "ionisation")]
-    try:
-        # A predictor that holds only 0 and 1 must not be taken for an assay.
-        screen = read_screen(paths, replace(layout, exclude=(*layout.exclude, *own)))
-    except InputError as error:
-        advice = "Check --descriptors, --covariates and --exclude" if own else "Check --exclude"
-        raise InputError(str(error).replace("Check --exclude", advice)) from error
+    screen = read_screen(paths, layout, properties=own)
     if missing := [name for name in own if name not in screen.compounds]:
         known = quoted(dict.fromkeys([*screen.compounds.columns.drop("status"), *DESCRIPTORS]), 30)
         raise InputError(f"{quoted(missing)} is not among {known}. Check --descriptors and --covariates.")

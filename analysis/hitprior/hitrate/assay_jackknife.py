@@ -1,4 +1,4 @@
-"""Would the effects hold had other assays been run?"""
+"""The jackknife over assays: intervals for the average effect in assays in general."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -34,7 +34,7 @@ MOST_GROUPS = 25
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Jackknife(Effects, Summarised):
-    """A fit's effects with a second band, ``assay_lower`` to ``assay_upper``, from leaving out assays.
+    """A fit's effects with a second band, ``assay_lower`` to ``assay_upper``, for assays in general.
 
     It has a fit's `effect`, `surface`, `contrast`, `slope` and `cdf`.
 
@@ -86,8 +86,9 @@ class Jackknife(Effects, Summarised):
 def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]] | None = None) -> Jackknife:
     """Fit the model again without each group of assays.
 
-    A credible band speaks of these assays only. The jackknife's band also allows for which assays
-    happened to be run. For a general claim, quote the wider of the two.
+    A credible band is for the assays that were run. The jackknife's band is for the average over assays in
+    general, of which those are a sample. It always contains the credible band. One new assay can lie outside
+    it.
 
     Parameters
     ----------
@@ -117,7 +118,11 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
             "alone give only the first band."
         )
     fit.require_training_rows(library)
-    assigned = _group_assays(library.assays, groups or {})
+    assigned = assay_groups(library.assays, groups or {})
+    if len(assigned) < FEWEST_GROUPS:
+        raise InputError(
+            f"A jackknife needs at least {FEWEST_GROUPS} groups of assays, and there are {len(assigned)}."
+        )
     full, start = fit.regression(), Start(fit.mode, fit.idata["optimum"]["information"].to_numpy())
     search = _StepwiseSearch(_candidates(fit, library))
     order = search.order(full)
@@ -126,8 +131,8 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
         for name, left_out in assigned.items():
             rest = library.with_assays([assay for assay in library.assays if assay not in left_out]).compounds
             y, n = (np.array(rest[counts], dtype=float) for counts in ("n_active", "n_tested"))
-            offset = np.array(rest["assay_offset"], dtype=float) if fit.spec.offset else full.offset
-            replicate = replace(full, y=y, n=n, offset=offset)
+            offset = rest["assay_offset"].to_numpy(float) if fit.spec.offset else np.zeros(len(y))
+            replicate = replace(full, y=y, n=n, offsets=fit.spec.shape_offsets(offset))
             try:
                 optimum = maximise(replicate, start)
             except InputError as error:
@@ -143,7 +148,8 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
     return Jackknife(fit, assigned, np.array(replicates), order, orders, warnings)
 
 
-def _group_assays(assays: list[str], named: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+def assay_groups(assays: list[str], named: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """Return the named groups, and the other assays in runs by sorted name."""
     groups = {
         name: [members] if isinstance(members, str) else list(members) for name, members in named.items()
     }
@@ -162,10 +168,6 @@ def _group_assays(assays: list[str], named: Mapping[str, Sequence[str]]) -> dict
         ):
             name = part[0] if len(part) == 1 else f"{part[0]} to {part[-1]}"
             groups[f"{name} (ungrouped)" if name in groups else name] = list(part)
-    if len(groups) < FEWEST_GROUPS:
-        raise InputError(
-            f"A jackknife needs at least {FEWEST_GROUPS} groups of assays, and there are {len(groups)}."
-        )
     return groups
 
 
@@ -189,13 +191,13 @@ class _StepwiseSearch:
     known: dict[tuple[str, ...], tuple[Regression, Start]] = field(default_factory=dict)
 
     def order(self, counts: Regression) -> list[str]:
-        return select_forward(self.training.spec.descriptors, partial(self._score, counts), "bic").order
+        return select_forward(self.training.candidates, partial(self._score, counts), "bic").order
 
     def _score(self, counts: Regression, chosen: tuple[str, ...]) -> Score:
         names = tuple(sorted(chosen))
         try:
             regression, start = self.known.get(names) or (self.training.narrowed(names, 1).regression(), None)
-            optimum = maximise(replace(regression, y=counts.y, n=counts.n, offset=counts.offset), start)
+            optimum = maximise(replace(regression, y=counts.y, n=counts.n, offsets=counts.offsets), start)
         except InputError:
             return Score(nan, "none", False)
         self.known.setdefault(names, (regression, optimum.as_start()))

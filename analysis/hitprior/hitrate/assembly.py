@@ -13,6 +13,7 @@ from hitprior import __version__
 from hitprior.hitrate.diagnostics import Diagnostics
 from hitprior.hitrate.domain import Domain
 from hitprior.hitrate.fitted import Fit, Method
+from hitprior.hitrate.offset_error import offset_error_root
 from hitprior.hitrate.training import Training
 from hitprior_models import ConvergenceWarning, InputError
 from hitprior_models.arrays import FloatArray
@@ -47,6 +48,9 @@ def assemble(
     sample_stats: xr.Dataset | None = None,
 ) -> Fit:
     """Return the fit, given ``draws`` as chain × draw × parameter."""
+    if method != "nuts" and not diagnostics.converged:
+        # These are not Markov chains. Arranged as four, they would show a perfect R-hat in ArviZ.
+        draws = draws.reshape(-1, 1, regression.n_parameters)
     groups = {
         "posterior": _coefficients(regression, draws, ("chain", "draw")).assign_attrs(
             method=_ORIGIN_OF_DRAWS[method],
@@ -59,6 +63,13 @@ def assemble(
         **({} if sample_stats is None else {"sample_stats": sample_stats}),
         **_training_groups(training, regression),
     }
+    if training.library and training.library.outcomes is not None and training.assay_scale:
+        root = offset_error_root(training.library.outcomes, training.assay_scale, regression, optimum)
+        # Mirrored pairs, so that the errors widen every interval and move no mean.
+        half = np.random.default_rng((seed, 1)).standard_normal((draws[..., 0].size // 2, len(root))) @ root
+        groups["offset_error"] = _coefficients(
+            regression, np.reshape([half, -half], draws.shape), ("chain", "draw")
+        )
     return Fit(
         spec=training.spec,
         method=method,

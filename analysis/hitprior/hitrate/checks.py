@@ -1,24 +1,27 @@
 """Does the model make screens that look like this one?"""
 
 from dataclasses import dataclass
-from itertools import chain
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
+from scipy.special import chdtrc, expit
 
 from hitprior.hitrate.fitted import METHOD_NAMES, Fit
+from hitprior.hitrate.terms import output_name
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray, IntArray
-from hitprior_models.predictive import interval_ends, quantile_residuals, replicated_histograms
+from hitprior_models.predictive import interval_ends, quantile_residuals, replicated_summaries, thinned
 
-type _Verdict = Literal["misfit", "doubt", "fit"]
+MISFIT, DOUBTFUL, SLIGHT, FITS = "misfit", "doubtful", "slight", "fits"
 
 _SIMULATED_SCREENS = 200
 # A statistic is a misfit if fewer than this share of simulated screens lie as far out on its side.
 _MISFIT_TAIL = 0.01
+# In a large screen any difference is beyond chance, so a misfit must also be at least this large.
+_NOTABLE_RATIO = 1.05
+_NOTABLE_RATIO_IN_A_BIN = 1.15
+_MOST_HITS_SHOWN = 1_000
 _TAIL_SHARE, _FEWEST_IN_TAIL = 2e-4, 10
 _RESIDUAL_BINS, _TREND_LEVEL = 10, 0.001
 
@@ -31,17 +34,20 @@ class Checks(Summarised):
     ----------
     rootogram
         For each number of ``hits``: the compounds ``observed``, and ``expected``, ``lower`` and ``upper``
-        over the simulated screens.
+        over the simulated screens. The row for 1,000 hits also holds the compounds with more.
     statistics
         The same for the share never active, the upper tail and the hits in all, with ``p``, the share of
-        simulated screens as far out on that side, and ``misfit``.
+        simulated screens as far out on that side, and a ``verdict``. That is ``fits`` inside the interval,
+        ``slight`` if the difference is under 5%, ``misfit`` if ``p`` is under 0.01, and otherwise
+        ``doubtful``. The column ``misfit`` is true for a misfit.
     residuals
         Each compound's descriptors and randomised quantile ``residual``, uniform if the model is right.
     trends
-        For each descriptor, the ``p`` of a test that the mean residual is the same in ten bins of it.
+        For each descriptor, the ``p`` of a test that the mean residual is the same in ten bins of it, and the
+        ``ratio`` of observed to expected hits in the bin where they differ most.
     findings, misfits, doubts
-        What the checks show, in sentences; those of them that tell of a misfit; and those of a statistic
-        outside its interval, but not so far as to be a misfit.
+        What the checks show, in sentences; those of them that tell of a misfit; and those of a
+        doubtful statistic.
     method
         What the simulated screens were drawn from.
     """
@@ -101,35 +107,38 @@ def check(
     if tail is not None and tail < 1:
         raise InputError(f"tail must be 1 or more hits, not {tail}.")
     regression, ends, rng = fit.regression(), interval_ends(prob), np.random.default_rng(seed)
-    draws = fit.thinned(_SIMULATED_SCREENS)
+    draws = thinned(fit.draws, _SIMULATED_SCREENS)
     if prior:
         draws = rng.normal(0, regression.prior_scales, (_SIMULATED_SCREENS, fit.n_parameters))
-    simulated = replicated_histograms(regression, draws, seed)
-    observed = np.bincount(regression.y.astype(np.int64), minlength=simulated.shape[1])
-    tail = tail or _default_tail(observed)
+    hits = regression.y.astype(np.int64)
+    least_in_tail = tail or _default_tail(hits)
+    length = int(min(regression.n.max(), _MOST_HITS_SHOWN)) + 1
 
-    shown = 1 + max(np.flatnonzero(observed)[-1], np.flatnonzero(np.quantile(simulated, ends[1], axis=0))[-1])
-    rootogram = _beside(observed[:shown], simulated[:, :shown], ends).rename_axis("hits").reset_index()
-    statistics = _statistics(observed, simulated, tail, ends)
-    residuals = pd.DataFrame(dict(zip(fit.spec.descriptors, fit.training_codes(), strict=False)))
-    residuals["residual"] = quantile_residuals(regression, fit.estimate, rng)
-    trends = pd.DataFrame(
-        {"p": [_trend(residuals[name], residuals["residual"]) for name in fit.spec.descriptors]},
-        list(fit.spec.descriptors),
-    )
-
-    source = "prior" if prior else "model"
-    sentences: dict[_Verdict, list[str]] = {"misfit": [], "doubt": [], "fit": []}
-    for name, row in statistics.iterrows():
-        sentences[_verdict(row)].append(_in_words(str(name), row, source, prob))
-    if not prior and len(trends):
-        drifting = trends.index[trends["p"] < _TREND_LEVEL].tolist()
-        verdict = (
-            f"drift along {' and '.join(drifting)}: the polynomial misses part of the effect"
-            if drifting
-            else "show no trend along any descriptor"
+    def summarise(hits: IntArray) -> IntArray:
+        histogram = np.bincount(np.minimum(hits, length - 1), minlength=length)
+        return np.concatenate(
+            [[histogram[0], np.count_nonzero(hits >= least_in_tail), hits.sum()], histogram]
         )
-        sentences["misfit" if drifting else "fit"].append(f"The residuals {verdict}.")
+
+    observed, simulated = summarise(hits), replicated_summaries(regression, draws, seed, summarise)
+    statistics = _statistics(observed[:3], simulated[:, :3], least_in_tail, len(hits), ends)
+    rootogram = _beside(observed[3:], simulated[:, 3:], ends).rename_axis("hits").reset_index()
+    rootogram = rootogram.loc[: rootogram.query("observed > 0 or upper > 0").index[-1]]
+    values = dict(zip(fit.spec.descriptors, fit.training_codes(), strict=False))
+    residual = quantile_residuals(regression, fit.estimate, rng)
+    residuals = pd.DataFrame({output_name(name, ["residual"]): values[name] for name in values}).assign(
+        residual=residual
+    )
+    expected = regression.n * expit(np.subtract(*regression.log_shapes(fit.estimate)))
+    rows = pd.DataFrame({"residual": residual - residual.mean(), "observed": hits, "expected": expected})
+    trends = pd.DataFrame([_trend(rows, values[name]) for name in values], list(values), ["p", "ratio"])
+
+    sentences: dict[str, list[str]] = {verdict: [] for verdict in (MISFIT, DOUBTFUL, SLIGHT, FITS)}
+    for name, row in statistics.iterrows():
+        sentences[row["verdict"]].append(_in_words(str(name), row, "prior" if prior else "model", prob))
+    if not prior and len(trends):
+        verdict, sentence = _trends_in_words(trends)
+        sentences[verdict].append(sentence)
     return Checks(
         fit.name,
         "the prior" if prior else METHOD_NAMES[fit.method],
@@ -137,15 +146,15 @@ def check(
         statistics,
         residuals,
         trends,
-        list(chain(*sentences.values())),
-        sentences["misfit"],
-        sentences["doubt"],
+        [sentence for group in sentences.values() for sentence in group],
+        sentences[MISFIT],
+        sentences[DOUBTFUL],
     )
 
 
-def _default_tail(observed: IntArray) -> int:
-    at_least = np.cumsum(observed[::-1])[::-1]
-    return max(int(np.count_nonzero(at_least >= max(_FEWEST_IN_TAIL, _TAIL_SHARE * observed.sum()))) - 1, 2)
+def _default_tail(hits: IntArray) -> int:
+    size = int(np.ceil(max(_FEWEST_IN_TAIL, _TAIL_SHARE * len(hits))))
+    return max(int(np.sort(hits)[-size]) if len(hits) >= size else 0, 2)
 
 
 def _beside(observed: np.ndarray, simulated: np.ndarray, ends: list[float]) -> pd.DataFrame:
@@ -155,35 +164,52 @@ def _beside(observed: np.ndarray, simulated: np.ndarray, ends: list[float]) -> p
     )
 
 
-def _statistics(observed: IntArray, simulated: IntArray, tail: int, ends: list[float]) -> pd.DataFrame:
-    def summarise(histograms: IntArray) -> FloatArray:
-        hits = histograms @ np.arange(histograms.shape[-1])
-        return np.stack(
-            [histograms[..., 0] / observed.sum(), histograms[..., tail:].sum(axis=-1), hits], axis=-1
-        )
-
-    real, others = summarise(observed), summarise(simulated)
-    p = np.minimum((others >= real).mean(axis=0), (others <= real).mean(axis=0))
+def _statistics(
+    observed: IntArray, simulated: IntArray, tail: int, n_rows: int, ends: list[float]
+) -> pd.DataFrame:
     names = pd.Index(
         ["share never active", f"compounds with {tail} or more hits", "hits in all"], name="statistic"
     )
-    return _beside(real, others, ends).assign(p=p, misfit=p < _MISFIT_TAIL).set_axis(names)
-
-
-def _trend(values: pd.Series, residuals: pd.Series) -> float:
-    by_bin = (
-        (residuals - residuals.mean())
-        .groupby(np.floor(values.rank(pct=True) * _RESIDUAL_BINS - 1e-9))
-        .agg(["mean", "size"])
+    table = _beside(observed / [n_rows, 1, 1], simulated / [n_rows, 1, 1], ends).set_axis(names)
+    table["p"] = np.minimum((simulated >= observed).mean(axis=0), (simulated <= observed).mean(axis=0))
+    # A share is judged by its odds: 98% against 99% never active is twice as many active compounds.
+    sizes = table[["observed", "expected"]].copy()
+    sizes.iloc[0] /= 1 - sizes.iloc[0]
+    table["verdict"] = np.select(
+        [
+            table["observed"].between(table["lower"], table["upper"]),
+            sizes.max(axis=1) < _NOTABLE_RATIO * sizes.min(axis=1),
+            table["p"] < _MISFIT_TAIL,
+        ],
+        [FITS, SLIGHT, MISFIT],
+        DOUBTFUL,
     )
+    return table.assign(misfit=table["verdict"] == MISFIT)
+
+
+def _trend(rows: pd.DataFrame, values: FloatArray) -> tuple[float, float]:
+    bins = rows.groupby(np.floor(pd.Series(values).rank(pct=True) * _RESIDUAL_BINS - 1e-9))
+    totals = bins.sum()
     # A uniform residual has variance 1/12.
-    return float(chdtrc(max(len(by_bin) - 1, 1), 12 * (by_bin["size"] * by_bin["mean"] ** 2).sum()))
+    p = chdtrc(max(len(totals) - 1, 1), 12 * (totals["residual"] ** 2 / bins.size()).sum())
+    ratios = (totals["observed"] + 0.5) / (totals["expected"] + 0.5)
+    return float(p), float(ratios[np.log(ratios).abs().idxmax()])
 
 
-def _verdict(row: pd.Series) -> _Verdict:
-    if row["misfit"]:
-        return "misfit"
-    return "fit" if row["lower"] <= row["observed"] <= row["upper"] else "doubt"
+def _trends_in_words(trends: pd.DataFrame) -> tuple[str, str]:
+    drifting = trends[trends["p"] < _TREND_LEVEL]
+    if drifting.empty:
+        return FITS, "The residuals show no trend along any descriptor."
+    sizes = np.log(drifting["ratio"]).abs()
+    worst = sizes.idxmax()
+    size = f"the hits in one bin of {worst} are {drifting['ratio'][worst]:.2f} times those expected"
+    if notable := sizes.index[sizes >= np.log(_NOTABLE_RATIO_IN_A_BIN)].tolist():
+        return (
+            MISFIT,
+            f"The residuals drift along {' and '.join(notable)}, so the model misses part of the effect: "
+            f"{size}.",
+        )
+    return SLIGHT, f"The residuals drift slightly along {' and '.join(sizes.index)}: at worst, {size}."
 
 
 def _in_words(name: str, row: pd.Series, source: str, prob: float) -> str:
@@ -195,10 +221,12 @@ def _in_words(name: str, row: pd.Series, source: str, prob: float) -> str:
     what = "compounds that are never active" if is_share else name
     amount = "share of" if is_share else "number of"
     numbers = f"{expected} ({prob:.0%} interval {lower} to {upper}), against {observed} observed"
-    if _verdict(row) == "fit":
+    if row["verdict"] == FITS:
         return f"The {source} is consistent with the {amount} {what}: it expects {numbers}."
     side = "fewer" if row["expected"] < row["observed"] else "more"
-    if _verdict(row) == "doubt":
+    if row["verdict"] == SLIGHT:
+        return f"The {source} expects slightly {side} {what} than there are: {numbers}."
+    if row["verdict"] == DOUBTFUL:
         return f"The {source} expects {side} {what} than there are, though that may be chance: {numbers}."
     far = "far " if not 0.5 < row["expected"] / max(row["observed"], 1e-300) < 2 else ""
     return f"The {source} expects {far}{side} {what} than there are: {numbers}."

@@ -28,11 +28,12 @@ def table(fit: "Fit", prob: float) -> pd.DataFrame:
 def _summarise(fit: "Fit", combinations: np.ndarray, prob: float) -> pd.DataFrame:
     estimate = combinations @ fit.estimate
     if fit.is_posterior:
-        draws = fit.draws @ combinations.T
+        draws = fit.interval_draws @ combinations.T
         error, (lower, upper) = draws.std(axis=0, ddof=1), np.quantile(draws, interval_ends(prob), axis=0)
     else:
         information = fit.idata["optimum"]["information"].to_numpy()
         error = np.linalg.norm(combinations @ covariance_root(information), axis=1)
+        error = np.hypot(error, (fit.offset_errors @ combinations.T).std(axis=0))
         loose = np.linalg.norm(combinations @ undetermined_directions(information), axis=1)
         error[loose > _UNDETERMINED_SHARE * np.linalg.norm(combinations, axis=1)] = np.nan
         lower, upper = estimate + np.outer(ndtri(interval_ends(prob)), error)

@@ -18,6 +18,7 @@ from hitprior_models.predictive import interval_ends
 
 _BINS = 5
 _REPLICATES = 400
+_RAKING_ROUNDS = 3
 # With fewer confirmed hits in the two end bins, the bootstrap's interval is far too narrow.
 _LEAST_CONFIRMED = 5
 
@@ -65,10 +66,10 @@ def confirmation(
 ) -> Confirmation:
     """Compare the trends of confirmed hits with those of primary hits.
 
-    Follow-up is run on primary hits, and not on all of them. So the confirmed rate of a bin is the sum
-    over assays of its primary hits times the share of them that confirmed, over its primary tests. This
-    assumes that, within an assay and a bin, the hits followed up are like the others; a bin with none
-    takes its assay's share. Assays without follow-up count toward neither rate.
+    Follow-up is run on primary hits, and not on all of them. So the confirmed rate of a bin is its
+    primary rate times the share that confirmed there. For that share, the hits followed up are weighted
+    until they match all hits, by assay and by bin (raking). This assumes that they are otherwise like the
+    rest. Assays without follow-up count toward neither rate.
 
     Parameters
     ----------
@@ -129,11 +130,15 @@ def _along(
     def tally(weights: FloatArray | None) -> np.ndarray:
         return np.bincount(cells, weights, 3 * np.prod(shape)).reshape(*shape, 3)[..., ::-1].cumsum(axis=2).T
 
+    # The bootstrap keeps these. Raking again would hide the variation in an assay with one hit followed up.
+    raked = _raking_weights(*tally(None)[1:])
+
     def rates(weights: FloatArray | None) -> FloatArray:
         confirmed, followed, primary = tally(weights)
-        overall = np.broadcast_to(confirmed.sum(axis=0) / followed.sum(axis=0), followed.shape)
-        share = np.divide(confirmed, followed, out=overall.copy(), where=followed > 0)
-        return np.array([primary.sum(axis=1), (primary * share).sum(axis=1)]) / n_tested
+        with np.errstate(invalid="ignore"):
+            share = (raked * confirmed).sum(axis=1) / (raked * followed).sum(axis=1)
+        rate = primary.sum(axis=1) / n_tested
+        return np.array([rate, np.where(rate > 0, rate * share, 0)])
 
     random, (compounds, distinct) = np.random.default_rng(seed), pd.factorize(hits["row"])
     draws = np.array([rates(random.exponential(size=len(distinct))[compounds]) for _ in range(_REPLICATES)])
@@ -152,6 +157,15 @@ def _along(
         }
     trend = _with_bounds(estimate[:, -1] / estimate[:, 0], draws[..., -1] / draws[..., 0], ends)
     return table, {**trend, "verdict": _verdict(trend)}
+
+
+def _raking_weights(followed: FloatArray, primary: FloatArray) -> FloatArray:
+    """Return bins × assays of weights that scale the hits followed up to all hits, in both margins."""
+    weights = np.ones(followed.shape)
+    for axis in (0, 1) * _RAKING_ROUNDS + (0,):
+        reached = (weights * followed).sum(axis=axis, keepdims=True)
+        weights *= primary.sum(axis=axis, keepdims=True) / np.where(reached > 0, reached, np.inf)
+    return weights
 
 
 def _with_bounds(estimate: FloatArray, draws: FloatArray, ends: list[float]) -> dict[str, FloatArray]:

@@ -1,10 +1,11 @@
 """The range of a model's predictors, by name."""
 
 from dataclasses import dataclass
+from math import ceil, floor
 
 import numpy as np
 
-from hitprior.hitrate.terms import Specification
+from hitprior.hitrate.terms import FINGERPRINT, Specification
 from hitprior_models.arrays import FloatArray
 from hitprior_models.basis import Basis
 from hitprior_models.domain import Region, range_and_median
@@ -22,6 +23,8 @@ class Domain:
         The point toward which outlying descriptors are drawn: the medians, unless those fall in a gap.
     leverage_limit
         The 99th percentile of the training compounds' leverage.
+    limits
+        The least and the greatest training value of each numeric covariate.
     """
 
     lower: dict[str, float]
@@ -29,6 +32,7 @@ class Domain:
     upper: dict[str, float]
     centre: dict[str, float]
     leverage_limit: float
+    limits: dict[str, list[float]]
 
     @classmethod
     def estimate(cls, spec: Specification, basis: Basis, codes: FloatArray) -> "Domain":
@@ -40,7 +44,21 @@ class Domain:
             for row in quantiles.tolist()
         )
         centre = dict(zip(spec.descriptors, region.centre.tolist(), strict=True))
-        return cls(lower, median, upper, centre, region.leverage_limit)
+        limits = {
+            name: [float(values.min()), float(values.max())]
+            for name, values in zip(spec.covariates, codes[n_descriptors:], strict=True)
+            if name not in spec.levels
+        }
+        for name in limits:
+            if lower[name] == upper[name]:
+                lower[name], upper[name] = limits[name]
+        if FINGERPRINT in limits:
+            # An exact score would show that the one structure that has it was among the training compounds.
+            for quantile in (lower, median, upper):
+                quantile[FINGERPRINT] = round(quantile[FINGERPRINT], 2)
+            least, greatest = limits[FINGERPRINT]
+            limits[FINGERPRINT] = [floor(100 * least) / 100, ceil(100 * greatest) / 100]
+        return cls(lower, median, upper, centre, region.leverage_limit, limits)
 
     @property
     def region(self) -> Region:

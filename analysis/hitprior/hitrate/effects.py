@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from hitprior.hitrate.scenarios import Held, Scenario
+from hitprior.hitrate.terms import output_name
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
 from hitprior_models.predictive import Quantity, interval_ends, share_above
@@ -72,7 +73,7 @@ class Effects:
         -------
         DataFrame
             The predictor, ``hit_rate``, ``lower`` and ``upper``. A jackknife adds ``assay_lower`` and
-            ``assay_upper``.
+            ``assay_upper``. A predictor with one of those names is given as ``input_<name>``.
 
         Examples
         --------
@@ -84,8 +85,8 @@ class Effects:
         scenario = Scenario(self._fit, at or {}, average, Quantity(quantile, exceeds))
         values = scenario.supported_grid(predictor, _CURVE_POINTS) if grid is None else list(grid)
         points = pd.DataFrame({predictor: values})
-        curve = self._over(scenario, points, prob)
-        return curve.reset_index(drop=True) if grid is None else points.join(curve.drop(columns=predictor))
+        bands = self._over(scenario, points, prob)
+        return _beside(points, bands if grid is None else bands.reindex(points.index))
 
     def surface(
         self,
@@ -111,7 +112,8 @@ class Effects:
             raise InputError(f'A surface needs two different predictors, not "{first}" twice.')
         scenario = Scenario(self._fit, at or {}, average, Quantity(quantile, exceeds))
         pairs = product(scenario.grid(first, _SURFACE_POINTS), scenario.grid(second, _SURFACE_POINTS))
-        return self._over(scenario, pd.DataFrame(pairs, columns=[first, second]), prob).reset_index(drop=True)
+        points = pd.DataFrame(pairs, columns=[first, second])
+        return _beside(points, self._over(scenario, points, prob))
 
     def contrast(
         self,
@@ -246,7 +248,7 @@ class Effects:
         bands = self._bands(
             lambda sets: scenario.evaluate(variables, sets), scenario.draws, scenario.quantity.name, prob
         )
-        return reached.join(bands.set_axis(reached.index))
+        return bands.set_axis(reached.index)
 
     def _bands(self, statistic: Statistic, draws: FloatArray, name: str, prob: float) -> pd.DataFrame:
         ends, values, is_ratio = interval_ends(prob), statistic(draws), name == "ratio"
@@ -260,9 +262,16 @@ class Effects:
         margin = self._margin_over_assays(lambda parameters: link(statistic(parameters)), prob)
         if margin is None:
             return bands
+        # Every replicate has the same compounds, so the jackknife alone misses the variation between those.
         return bands.assign(
-            assay_lower=inverse(link(estimate) - margin), assay_upper=inverse(link(estimate) + margin)
+            assay_lower=np.minimum(inverse(link(estimate) - margin), lower),
+            assay_upper=np.maximum(inverse(link(estimate) + margin), upper),
         )
+
+
+def _beside(points: pd.DataFrame, bands: pd.DataFrame) -> pd.DataFrame:
+    named = points.rename(columns=lambda name: output_name(name, bands.columns))
+    return named.loc[bands.index].join(bands).reset_index(drop=True)
 
 
 def _bounded_logit(share: FloatArray) -> FloatArray:

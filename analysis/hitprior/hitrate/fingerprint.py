@@ -14,20 +14,34 @@ from hitprior.chemistry import StructureError, map_structures
 from hitprior.chemistry.fingerprints import N_BITS, Bits, morgan_bits
 from hitprior.runtime.progress import progress
 from hitprior_models import InputError
-from hitprior_models.arrays import FloatArray, IntArray
+from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 from hitprior_models.threads import map_slices
 
 N_FOLDS = 5
 # The prior standard deviation of a weight. It is fixed: tuning it here would let every fold see all outcomes.
 WEIGHT_SCALE = 1.0
+# A bit gets a weight only if this many distinct structures have it. The weight of a rarer one would show that
+# its structures were among the training compounds.
+FEWEST_STRUCTURES = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Fingerprints:
-    """One row of unit length for each structure, and its fold, which is -1 if it is unusable."""
+    """One row of unit length for each structure, and a hash of its bits, which is -1 if it is unusable."""
 
     design: sparse.csr_array
-    folds: IntArray
+    hashes: IntArray
+
+    @property
+    def folds(self) -> IntArray:
+        """Each structure's fold, or -1 if it is unusable."""
+        return np.where(self.hashes < 0, -1, self.hashes % N_FOLDS)
+
+    def common_bits(self, rows: BoolArray) -> IntArray:
+        """Return the bits that enough distinct structures have, among these rows."""
+        _, first = np.unique(self.hashes[rows], return_index=True)
+        bits = self.design[np.flatnonzero(rows)[first]].indices
+        return np.flatnonzero(np.bincount(bits, minlength=N_BITS) >= FEWEST_STRUCTURES)
 
     @classmethod
     def of_smiles(cls, smiles: Sequence[str]) -> "Fingerprints":
@@ -38,7 +52,7 @@ class Fingerprints:
     @classmethod
     def of_bits(cls, bits: Sequence[Bits | None]) -> "Fingerprints":
         """Return the fingerprints of what `morgan_bits` gave."""
-        folds = [-1 if row is None else crc32(row.astype("<u2").tobytes()) % N_FOLDS for row in bits]
+        hashes = [-1 if row is None else crc32(row.astype("<u2").tobytes()) for row in bits]
         lengths = np.array([0 if row is None else len(row) for row in bits], dtype=np.int32)
         columns = np.concatenate([np.empty(0, np.int32), *(row for row in bits if row is not None)])
         starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
@@ -47,7 +61,7 @@ class Fingerprints:
         design.sum_duplicates()
         # The root of each bit's share has unit length, so size alone cannot make a molecule score high.
         np.sqrt(design.data, out=design.data)
-        return cls(design, np.array(folds, dtype=int))
+        return cls(design, np.array(hashes, dtype=np.int64))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +75,7 @@ class FingerprintScore:
 
     weights: FloatArray  # folds x bits
     intercepts: FloatArray
+    fewest_structures: int
 
     @classmethod
     def train(
@@ -74,8 +89,9 @@ class FingerprintScore:
             if "smiles" not in compounds:
                 raise InputError("The fingerprint score needs structures, and there is no column smiles.")
             fingerprints = Fingerprints.of_smiles(compounds["smiles"])
-        design, folds = fingerprints.design, fingerprints.folds
         hits, tests = (compounds[name].to_numpy(float) for name in ("n_active", "n_tested"))
+        bits = fingerprints.common_bits(tests > 0)
+        design, folds = fingerprints.design[:, bits], fingerprints.folds
         offset = np.zeros(len(compounds)) + np.asarray(compounds.get("assay_offset", 0.0), dtype=float)
         abandoned = Event()
 
@@ -96,7 +112,9 @@ class FingerprintScore:
                     advance(1)
         finally:
             abandoned.set()
-        score = cls(np.array(fitted)[:, 1:].copy(), np.array(fitted)[:, 0].copy())
+        weights = np.zeros((N_FOLDS, N_BITS))
+        weights[:, bits] = np.array(fitted)[:, 1:]
+        score = cls(weights, np.array(fitted)[:, 0].copy(), FEWEST_STRUCTURES)
         return score, score.apply(fingerprints)
 
     def score(self, smiles: Sequence[str]) -> FloatArray:
@@ -112,13 +130,18 @@ class FingerprintScore:
     def to_dataset(self) -> xr.Dataset:
         """Return every fold's weights as arrays, for the model file."""
         return xr.Dataset(
-            {"weights": (("fold", "bit"), self.weights), "intercepts": ("fold", self.intercepts)}
+            {"weights": (("fold", "bit"), self.weights), "intercepts": ("fold", self.intercepts)},
+            attrs={"fewest_structures": self.fewest_structures},
         )
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset) -> "FingerprintScore":
         """Return the score that `to_dataset` stored."""
-        return cls(dataset["weights"].to_numpy(), dataset["intercepts"].to_numpy())
+        return cls(
+            dataset["weights"].to_numpy(),
+            dataset["intercepts"].to_numpy(),
+            int(dataset.attrs["fewest_structures"]),
+        )
 
     def __repr__(self) -> str:
         return f"FingerprintScore({N_FOLDS} folds, {N_BITS:,} bits)"
@@ -155,7 +178,7 @@ def _ridge_logistic(
 
     best = optimize.minimize(
         objective,
-        np.zeros(N_BITS + 1),
+        np.zeros(len(scale)),
         jac=True,
         method="L-BFGS-B",
         callback=stop_if_abandoned,

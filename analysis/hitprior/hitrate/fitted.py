@@ -45,7 +45,8 @@ class Fit(Effects, Summarised):
     method
         ``"mle"``, ``"map"``, ``"nuts"`` or ``"laplace"``.
     idata
-        ArviZ's InferenceData. ``posterior`` holds draws of the basis coefficients, ``coef_a`` and ``coef_b``.
+        ArviZ's InferenceData. ``posterior`` holds draws of the basis coefficients, ``coef_a`` and ``coef_b``,
+        given the assay offsets. ``offset_error`` holds what the offsets' own error adds to each draw.
     diagnostics
         The convergence verdict and its numbers.
     log_likelihood
@@ -57,13 +58,13 @@ class Fit(Effects, Summarised):
     assay_scale, fingerprint
         The assays' base rates behind the offset, and the fingerprint score, where the model has them.
     from_structure
-        For each standard descriptor, whether it was hitprior's own, where structures could show it.
+        For each predictor that hitprior can compute, whether the training values were its own or yours.
     row_hashes
         Digests of the training rows, which `compare` checks.
     seed
         The seed of the draws.
-    caveats
-        Misfits that a backtest found, which `rank` repeats.
+    backtested, caveats
+        Whether a backtest is on record, and the misfits that it found, which `rank` repeats.
 
     Examples
     --------
@@ -88,6 +89,7 @@ class Fit(Effects, Summarised):
     from_structure: dict[str, bool]
     row_hashes: dict[str, str]
     seed: int
+    backtested: bool = False
     caveats: tuple[str, ...] = ()
 
     @property
@@ -99,6 +101,12 @@ class Fit(Effects, Summarised):
     def converged(self) -> bool:
         """Whether the diagnostics pass."""
         return self.diagnostics.converged
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader should know: of the diagnostics, of the assays, and of any backtest."""
+        of_assays = self.assay_scale.warnings if self.assay_scale else []
+        return [*self.diagnostics.warnings, *of_assays, *self.caveats]
 
     @property
     def is_posterior(self) -> bool:
@@ -133,7 +141,7 @@ class Fit(Effects, Summarised):
 
     @cached_property
     def draws(self) -> FloatArray:
-        """Draws × parameters, one chain after another."""
+        """Draws × parameters, one chain after another, with the assay offsets taken as known."""
         return self._parameters("posterior").reshape(-1, self.n_parameters)
 
     @cached_property
@@ -146,9 +154,17 @@ class Fit(Effects, Summarised):
         """The posterior mean of the parameters, or the optimum of a BFGS fit."""
         return self.draws.mean(axis=0) if self.is_posterior else self.mode
 
-    def thinned(self, n_draws: int) -> FloatArray:
-        """Return at most this many draws, evenly spaced."""
-        return self.draws[np.linspace(0, len(self.draws) - 1, min(n_draws, len(self.draws))).astype(int)]
+    @cached_property
+    def offset_errors(self) -> FloatArray:
+        """Draws × parameters: how far the error of the assays' base rates may have moved the estimate."""
+        if "offset_error" not in self.idata.children:
+            return np.zeros_like(self.draws)
+        return self._parameters("offset_error").reshape(-1, self.n_parameters)
+
+    @cached_property
+    def interval_draws(self) -> FloatArray:
+        """The draws with `offset_errors` added, from which every interval comes."""
+        return self.draws + self.offset_errors
 
     def training_codes(self) -> FloatArray:
         """Return the training compounds' predictors × rows, with a category as its level's number."""
@@ -171,7 +187,8 @@ class Fit(Effects, Summarised):
             for counts in (self.idata["observed_data"]["n_active"], stored["n_tested"])
         )
         offset = stored["assay_offset"].to_numpy() if self.spec.offset else np.zeros(len(y))
-        return Regression(self.basis, variables, y, n, offset, self.spec.binomial, self.spec.prior)
+        offsets = self.spec.shape_offsets(offset)
+        return Regression(self.basis, variables, y, n, offsets, self.spec.binomial, self.spec.prior)
 
     def coefficients(self, *, prob: float = 0.9) -> pd.DataFrame:
         """Return the coefficients of ``log a`` and ``log b``, in the descriptors' own units.
@@ -273,7 +290,7 @@ class Fit(Effects, Summarised):
         facts = {
             "method": METHOD_NAMES[self.method],
             "size": f"{self.n_compounds:,} compounds, {self.n_parameters} coefficients",
-            "assay offset": "added to log a; predictions are for an average assay"
+            "assay offset": "multiplies the odds; predictions are for an average assay"
             if self.spec.offset
             else "none",
             "converged": "yes" if self.converged else "no",
@@ -290,7 +307,7 @@ class Fit(Effects, Summarised):
             facts["at the MLE"] = (
                 f"log-likelihood {self.log_likelihood:,.1f}, BIC {self.bic:,.1f}, AIC {self.aic:,.1f}"
             )
-        return Summary(f"Hit-rate model: {self.name}", facts, [*checks.warnings, *self.caveats])
+        return Summary(f"Hit-rate model: {self.name}", facts, self.warnings)
 
 
 def bic(log_likelihood: float, n_parameters: int, n_compounds: int) -> float:

@@ -5,8 +5,10 @@ import pandas as pd
 from scipy.special import expit
 
 from hitprior.hitrate.fitted import Fit
-from hitprior.hitrate.terms import Names, as_names
+from hitprior.hitrate.terms import Names, as_names, output_name
 from hitprior_models import InputError
+
+_COUNTS = ["n_compounds", "n_active", "n_tested"]
 
 
 def observed_rates(fit: Fit, descriptors: Names, bins: int = 12) -> pd.DataFrame:
@@ -47,7 +49,7 @@ def observed_rates(fit: Fit, descriptors: Names, bins: int = 12) -> pd.DataFrame
     logits = np.subtract(*regression.log_shapes(fit.estimate))
     expected = {
         "as_tested": regression.n * expit(logits),
-        "at_average": regression.n * expit(logits - regression.offset),
+        "at_average": regression.n * expit(logits - np.subtract(*regression.offsets)),
     }
     rows = pd.DataFrame(
         {
@@ -62,7 +64,8 @@ def observed_rates(fit: Fit, descriptors: Names, bins: int = 12) -> pd.DataFrame
         for name in names
     ]
     totals, table = rows.groupby(cells).sum(), pd.DataFrame(values).groupby(cells).mean()
-    table[["n_compounds", "n_active", "n_tested"]] = totals[["n_compounds", "n_active", "n_tested"]]
+    table = table.rename(columns=lambda name: output_name(name, [*_COUNTS, "observed", "expected"]))
+    table[_COUNTS] = totals[_COUNTS]
     table["observed"] = totals["n_active"] / totals["n_tested"] * totals["at_average"] / totals["as_tested"]
     table["expected"] = totals["at_average"] / totals["n_tested"]
     return table.reset_index(drop=True)

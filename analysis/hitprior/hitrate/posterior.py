@@ -112,10 +112,9 @@ def band_model(
     identified if its terms are independent and there is a compound with a hit for each coefficient.
     """
     training = Training.read(data, descriptors, 0, covariates, offset, Prior())
-    names = training.spec.descriptors
-    for degree in range(BAND_DEGREE if names else 0, 0, -1):
+    for degree in range(BAND_DEGREE if training.spec.descriptors else 0, 0, -1):
         try:
-            candidate = training.narrowed(names, degree)
+            candidate = training.narrowed(training.candidates, degree)
             if degree == 1 or candidate.spec.n_parameters <= np.count_nonzero(training.y):
                 candidate.regression()
                 training = candidate

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from hitprior.hitrate.computed import with_computed
 from hitprior.hitrate.training import Data, compounds_of, scored
 from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.basis import CHUNK_ROWS
 from hitprior_models.criteria import rows_in_a_chunk
-from hitprior_models.predictive import interval_ends
+from hitprior_models.predictive import interval_ends, thinned
 from hitprior_models.regression import shape_coefficients
 from hitprior_models.threads import map_slices
 
@@ -28,13 +29,17 @@ def placed(fit: "Fit", codes: FloatArray, held: tuple[str, ...] = ()) -> tuple[F
     count, moved = len(fit.spec.descriptors), codes.copy()
     fixed = np.array([name in held for name in fit.spec.descriptors], dtype=bool)
     moved[:count], in_domain = fit.domain.region.move_inside(fit.basis, codes[:count], fixed)
+    for name, (least, greatest) in fit.domain.limits.items():
+        row = fit.spec.predictors.index(name)
+        moved[row] = np.clip(codes[row], least, greatest)
+        in_domain &= moved[row] == codes[row]
     return fit.basis.standardise(fit.spec.expand(moved)), in_domain
 
 
 def predict(fit: "Fit", table: Data, prob: float) -> pd.DataFrame:
     """Return the mean rate of each row with its interval."""
     ends = interval_ends(prob)
-    logits = np.subtract(*shape_coefficients(fit.draws, fit.basis.n_terms).transpose(1, 2, 0))
+    logits = np.subtract(*shape_coefficients(fit.interval_draws, fit.basis.n_terms).transpose(1, 2, 0))
     at_mode = np.subtract(*shape_coefficients(fit.mode, fit.basis.n_terms))
 
     def summarise(design: FloatArray) -> FloatArray:
@@ -51,7 +56,7 @@ def log_shape_moments(fit: "Fit", table: Data) -> pd.DataFrame:
     """Return the mean and covariance of each row's log shapes."""
     n_terms = fit.basis.n_terms
     mean = shape_coefficients(fit.estimate, n_terms)
-    covariance = np.cov(shape_coefficients(fit.draws, n_terms).reshape(-1, 2 * n_terms).T).reshape(
+    covariance = np.cov(shape_coefficients(fit.interval_draws, n_terms).reshape(-1, 2 * n_terms).T).reshape(
         2, n_terms, 2, n_terms
     )
 
@@ -68,7 +73,10 @@ def log_shape_moments(fit: "Fit", table: Data) -> pd.DataFrame:
 
 def log_shape_draws(fit: "Fit", table: Data, n_draws: int) -> tuple[FloatArray, FloatArray]:
     """Return draws × rows of both log shapes; NaN for a row that cannot be placed."""
-    rows, coefficients = _Rows.place(fit, table), shape_coefficients(fit.thinned(n_draws), fit.basis.n_terms)
+    rows, coefficients = (
+        _Rows.place(fit, table),
+        shape_coefficients(thinned(fit.interval_draws, n_draws), fit.basis.n_terms),
+    )
     draws = np.full((len(coefficients), 2, len(rows.index)), np.nan)
     draws[..., rows.usable] = coefficients @ fit.basis.design(rows.variables)
     return draws[:, 0], draws[:, 1]
@@ -87,7 +95,8 @@ class _Rows:
 
     @classmethod
     def place(cls, fit: "Fit", data: Data) -> "_Rows":
-        table = scored(compounds_of(data), fit.fingerprint)
+        own = [name for name, is_own in fit.from_structure.items() if is_own]
+        table = scored(with_computed(compounds_of(data), own), fit.fingerprint)
         codes, status = fit.spec.encode(table)
         usable, in_domain = np.isfinite(codes).all(axis=0), np.zeros(len(table), dtype=bool)
         variables, in_domain[usable] = placed(fit, codes[:, usable])

@@ -104,7 +104,7 @@ def stepwise(
     scorer = Scorer(
         Scorer.read(data, descriptors, covariates, offset, criterion), criterion, seed, max_iterations
     )
-    candidates = scorer.training.spec.descriptors
+    candidates = scorer.training.candidates
     with progress("Stepwise selection", 1 + len(candidates) * (len(candidates) + 1) / 2) as advance:
 
         def score(chosen: tuple[str, ...]) -> Score:
@@ -211,7 +211,7 @@ def scan_degrees(
         {
             "descriptors": "+".join(names),
             "degree": degree,
-            "n_parameters": scorer.training.spec.count_parameters(len(names), degree),
+            "n_parameters": scorer.training.narrowed(names, 0).spec.count_parameters(degree),
             **_criterion_columns(score, criterion),
             "method": score.method,
             "converged": score.converged,

@@ -14,6 +14,9 @@ from hitprior_models.optimise import maximise
 from hitprior_models.predictive import Quantity
 from hitprior_models.start import Start
 
+# The share of a hit rate by which the prior may move it and still matter little.
+_SMALL_CHANGE = 0.15
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sensitivity(Summarised):
@@ -112,16 +115,18 @@ def prior_sensitivity(fit: Fit, factor: float = 2.0) -> Sensitivity:
     table = pd.DataFrame(
         rows, columns=["descriptor", "prior", "largest_shift", "mean_shift", "largest_change", "converged"]
     )
-    worst = table.loc[table["largest_shift"].idxmax()]
-    verdict = (
-        "The effects owe little to the prior"
-        if worst["largest_shift"] < 1
-        else f"The effect of {worst['descriptor']} depends on the prior"
-    )
+    worst = table.loc[table["largest_change"].idxmax()]
+    if worst["largest_change"] < _SMALL_CHANGE:
+        verdict = "The effects owe little to the prior"
+    elif table["largest_shift"].max() < 1:
+        verdict = (
+            f"The data leave the effect of {worst['descriptor']} uncertain enough for the prior to matter"
+        )
+    else:
+        verdict = f"The effect of {worst['descriptor']} depends on the prior"
     finding = (
-        f"{verdict}: dividing or multiplying its width by {factor:g} moves a curve by at most "
-        f"{worst['largest_shift']:.1f} "
-        "posterior standard deviations, and a hit rate by at most "
-        f"{table['largest_change'].max():.0%} of its value."
+        f"{verdict}: dividing or multiplying the prior's width by {factor:g} moves a hit rate by up to "
+        f"{worst['largest_change']:.0%} of its value, and a curve by up to "
+        f"{table['largest_shift'].max():.1f} posterior standard deviations."
     )
     return Sensitivity(fit.name, pd.concat(curves, ignore_index=True), table, [finding])

@@ -11,7 +11,7 @@ import xarray as xr
 from hitprior import __version__
 from hitprior.hitrate.diagnostics import Diagnostics
 from hitprior.hitrate.domain import Domain
-from hitprior.hitrate.fingerprint import FingerprintScore
+from hitprior.hitrate.fingerprint import FEWEST_STRUCTURES, FingerprintScore
 from hitprior.hitrate.fitted import Fit
 from hitprior.hitrate.terms import Specification
 from hitprior.runtime.files import PathLike, replacing
@@ -19,9 +19,9 @@ from hitprior.screens import AssayScale
 from hitprior_models import InputError, Prior
 from hitprior_models.basis import Basis
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ATTRIBUTE = "hitprior"
-_GROUPS_WITHOUT_ROWS = ("posterior", "optimum", "sample_stats")
+_GROUPS_WITHOUT_ROWS = ("posterior", "offset_error", "optimum", "sample_stats")
 _PLAIN_FIELDS = (
     "method",
     "log_likelihood",
@@ -30,11 +30,17 @@ _PLAIN_FIELDS = (
     "from_structure",
     "row_hashes",
     "seed",
+    "backtested",
 )
 
 
 def save(fit: Fit, path: PathLike, data: bool) -> None:
     """Write the InferenceData, two groups of our own, and the rest as one JSON attribute."""
+    if not data and fit.fingerprint is not None and fit.fingerprint.fewest_structures < FEWEST_STRUCTURES:
+        raise InputError(
+            "This model's fingerprint score is from file format 1, and its weights show which structures it "
+            "was trained on. Fit the model again before you save it with data=False."
+        )
     groups = {
         name: group.to_dataset()
         for name, group in fit.idata.children.items()
@@ -64,8 +70,10 @@ def save(fit: Fit, path: PathLike, data: bool) -> None:
         }
         for name, group in groups.items()
     }
+    # Built in memory, because HDF5 crashes the process when a write to disk fails.
+    contents = xr.DataTree.from_dict({"/": root, **groups}).to_netcdf(engine="h5netcdf", encoding=encoding)
     with replacing(path) as scratch:
-        xr.DataTree.from_dict({"/": root, **groups}).to_netcdf(scratch, engine="h5netcdf", encoding=encoding)
+        scratch.write_bytes(contents)
 
 
 def load(path: PathLike) -> Fit:
@@ -94,17 +102,28 @@ def load(path: PathLike) -> Fit:
         raise InputError(f"{path}: a netCDF file, but not a hitprior model. Models are written by Fit.save.")
     try:
         description = json.loads(tree.attrs[_ATTRIBUTE])
+        groups = {name: group.to_dataset().drop_encoding() for name, group in tree.children.items()}
+        if description["format_version"] == 1:
+            _migrate_format_1(description, groups)
         if description["format_version"] <= FORMAT_VERSION:
-            return _rebuild(
-                description,
-                {name: group.to_dataset().drop_encoding() for name, group in tree.children.items()},
-            )
+            return _rebuild(description, groups)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: the model is damaged ({type(error).__name__}: {error}).") from error
     raise InputError(
         f"{path}: written in format {description['format_version']} by a newer hitprior; "
         f"this one, {__version__}, reads formats up to {FORMAT_VERSION}. Upgrade hitprior."
     )
+
+
+def _migrate_format_1(description: dict[str, Any], groups: dict[str, xr.Dataset]) -> None:
+    """Fill in what format 2 added, so that the model keeps its predictions, BIC and LOO."""
+    description["spec"]["offset_shape"] = "log_a"
+    description["domain"]["limits"] = {}
+    description["backtested"] = bool(description["caveats"])
+    if scale := description["assay_scale"]:
+        scale["blocks"] = [0] * len(scale["names"])
+    if "fingerprint" in groups:
+        groups["fingerprint"].attrs["fewest_structures"] = 1
 
 
 def _rebuild(description: dict[str, Any], groups: dict[str, xr.Dataset]) -> Fit:
@@ -126,7 +145,7 @@ def _rebuild(description: dict[str, Any], groups: dict[str, xr.Dataset]) -> Fit:
         domain=Domain(**description["domain"]),
         assay_scale=scale
         and AssayScale(
-            **scale | {"names": tuple(scale["names"]), "base_rates": np.array(scale["base_rates"])}
+            tuple(scale["names"]), np.array(scale["base_rates"]), scale["centre"], np.array(scale["blocks"])
         ),
         fingerprint=None if fingerprint is None else FingerprintScore.from_dataset(fingerprint),
         caveats=tuple(description["caveats"]),

@@ -1,6 +1,6 @@
 """What a model is made of, and how a table's columns become its variables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import comb
 from numbers import Integral
@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from hitprior.hitrate.categories import level_codes
 from hitprior.screens.wording import quoted
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import FloatArray
@@ -28,7 +29,10 @@ class Specification:
     Attributes
     ----------
     offset
-        Whether the column ``assay_offset`` is added to ``log a``.
+        Whether the model allows for the column ``assay_offset``, which multiplies the odds by its
+        exponential.
+    offset_shape
+        Where it enters: it is taken from ``log b``, or, in a model of file format 1, added to ``log a``.
     levels
         The levels of each categorical covariate. The first, the most common, is the reference.
     """
@@ -40,6 +44,7 @@ class Specification:
     prior: Prior | None = None
     family: Family = "beta-binomial"
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    offset_shape: Literal["log_a", "log_b"] = "log_b"
 
     def __post_init__(self) -> None:
         require_degree(self.degree)
@@ -92,12 +97,17 @@ class Specification:
     @property
     def n_parameters(self) -> int:
         """The number of coefficients."""
-        return self.count_parameters(len(self.descriptors), self.degree)
+        return self.count_parameters(self.degree)
 
-    def count_parameters(self, n_descriptors: int, degree: int) -> int:
-        """Return the number of coefficients that another polynomial would have, with these covariates."""
+    def count_parameters(self, degree: int) -> int:
+        """Return the number of coefficients that the model would have at this degree."""
         n_linear = len(self.variable_names) - len(self.descriptors)
-        return (comb(n_descriptors + degree, degree) + n_linear) * (1 if self.binomial else 2)
+        return (comb(len(self.descriptors) + degree, degree) + n_linear) * (1 if self.binomial else 2)
+
+    def shape_offsets(self, assay_offset: FloatArray) -> FloatArray:
+        """Return what the rows' assay offsets add to ``log a`` and to ``log b`` (2 × rows)."""
+        zeros = np.zeros(len(assay_offset))
+        return np.array([zeros, -assay_offset] if self.offset_shape == "log_b" else [assay_offset, zeros])
 
     def encode(self, table: pd.DataFrame) -> tuple[FloatArray, np.ndarray]:
         """Return predictors × rows, with a category as its level's number, and each row's status."""
@@ -107,8 +117,7 @@ class Specification:
         for position, name in reversed(list(enumerate(self.predictors))):
             values = column(table, name)
             if name in self.levels:
-                numbers = pd.Index(self.levels[name]).get_indexer(level_names(values))
-                codes[position] = np.where(numbers < 0, np.nan, numbers)
+                codes[position] = level_codes(values, self.levels[name])
                 fault = f"{name} has a level that the model has not seen"
             else:
                 codes[position] = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
@@ -124,12 +133,12 @@ class Specification:
                 f'"{name}" is not in this model, which has {quoted(self.predictors) or "no predictor"}.'
             )
         if name in self.levels:
-            level = level_names(pd.Series([value])).iloc[0]
-            if level not in self.levels[name]:
+            (code,) = level_codes(pd.Series([value]), self.levels[name])
+            if np.isnan(code):
                 raise InputError(
-                    f'"{name}" has no level "{level}". Its levels are {quoted(self.levels[name])}.'
+                    f'"{name}" has no level "{value}". Its levels are {quoted(self.levels[name])}.'
                 )
-            return self.levels[name].index(level)
+            return code
         if not np.isfinite(number := pd.to_numeric(value, errors="coerce")):
             raise InputError(f'"{name}" needs a finite number, not {value!r}.')
         return float(number)
@@ -157,6 +166,11 @@ def as_names(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 
+def output_name(name: str, taken: Collection[str]) -> str:
+    """Return a predictor's name in a table of results: ``input_<name>`` if a result has that name."""
+    return f"input_{name}" if name in taken else name
+
+
 def column(table: pd.DataFrame, name: str) -> pd.Series:
     """Return the one column of this name."""
     if name not in table.columns:
@@ -164,18 +178,3 @@ def column(table: pd.DataFrame, name: str) -> pd.Series:
     if isinstance(table[name], pd.DataFrame):
         raise InputError(f'The table has more than one column "{name}". Keep one.')
     return table[name]
-
-
-def level_names(values: pd.Series) -> pd.Series:
-    """Return a category's values as text."""
-    return values.astype("str")
-
-
-def levels_of(values: pd.Series) -> list[str] | None:
-    """Return a covariate's levels, the most common first, or ``None`` if it is numeric."""
-    if pd.api.types.is_numeric_dtype(values):
-        return None
-    levels = level_names(values).value_counts().sort_index().sort_values(ascending=False, kind="stable").index
-    if len(levels) == 1:
-        raise InputError(f'"{values.name}" has the same value for every compound. Leave it out of the model.')
-    return list(levels)

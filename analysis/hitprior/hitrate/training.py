@@ -7,9 +7,10 @@ from hashlib import sha256
 import numpy as np
 import pandas as pd
 
-from hitprior.chemistry import DESCRIPTORS, describe
+from hitprior.hitrate.categories import is_flag, levels_of
+from hitprior.hitrate.computed import COMPUTED, matches_structures, with_computed
 from hitprior.hitrate.fingerprint import FingerprintScore
-from hitprior.hitrate.terms import FINGERPRINT, Family, Names, Specification, as_names, column, levels_of
+from hitprior.hitrate.terms import FINGERPRINT, Family, Names, Specification, as_names, column
 from hitprior.screens import AssayScale, Collection
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import BoolArray, FloatArray
@@ -19,12 +20,17 @@ from hitprior_models.regression import Regression
 type Data = Collection | pd.DataFrame
 
 MAX_TESTS = 1_000_000
-_STRUCTURES_CHECKED = 20
+# The rule against extrapolation would move every other value of such a descriptor to the common one.
+_NEARLY_CONSTANT = 0.98
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """A specification with its rows: ``codes`` is predictors × rows, as `Specification.encode` gives them."""
+    """A specification with its rows: ``codes`` is predictors × rows, as `Specification.encode` gives them.
+
+    ``candidates`` are the descriptors as they were named. One that cannot be in a polynomial, such as a
+    0/1 column, is among the specification's covariates.
+    """
 
     spec: Specification
     table: pd.DataFrame
@@ -32,7 +38,8 @@ class Training:
     y: FloatArray
     n: FloatArray
     offset: FloatArray
-    assay_scale: AssayScale | None
+    candidates: tuple[str, ...]
+    library: Collection | None
     fingerprint: FingerprintScore | None
 
     @classmethod
@@ -48,36 +55,56 @@ class Training:
         fingerprint: FingerprintScore | None = None,
     ) -> "Training":
         """Check every value that the model uses. No row is left out: a bad one is an error."""
-        table = compounds_of(data)
+        table, candidates = compounds_of(data), as_names(descriptors)
         has_offset = bool(offset) and "assay_offset" in table.columns
-        spec = Specification(as_names(descriptors), degree, as_names(covariates), has_offset, prior, family)
+        spec = Specification(candidates, degree, as_names(covariates), has_offset, prior, family)
+        table = with_computed(table, spec.predictors)
         y, n = read_counts(table)
         if FINGERPRINT in spec.covariates:
             table, fingerprint = _with_fingerprint(table, has_offset, fingerprint)
         elif fingerprint is not None:
             raise InputError('A fingerprint score is used only with covariates=["fingerprint"].')
-        levels = {name: found for name in spec.covariates if (found := levels_of(column(table, name)))}
-        spec = replace(spec, levels=levels)
+        linear = [name for name in candidates if cannot_curve(column(table, name))]
+        covariates = (*spec.covariates, *linear)
+        spec = replace(
+            spec,
+            descriptors=tuple(name for name in candidates if name not in linear),
+            covariates=covariates,
+            levels={name: found for name in covariates if (found := levels_of(column(table, name)))},
+        )
         codes, _ = spec.encode(table)
         for name, values in zip(spec.predictors, codes, strict=True):
             remedy = " Give it a value or leave the row out; a category goes in as a covariate."
             _refuse(table, ~np.isfinite(values), name, "has no usable value", remedy)
         offsets = _numbers(table, "assay_offset") if has_offset else np.zeros(len(table))
-        scale = data.assay_scale if isinstance(data, Collection) and has_offset else None
-        return cls(spec, table, codes, y, n, offsets, scale, fingerprint)
+        library = data if isinstance(data, Collection) else None
+        return cls(spec, table, codes, y, n, offsets, candidates, library, fingerprint)
 
-    def narrowed(self, descriptors: tuple[str, ...], degree: int) -> "Training":
-        """Return the same rows under a model in some of the descriptors."""
-        spec = replace(self.spec, descriptors=descriptors, degree=degree)
+    @property
+    def assay_scale(self) -> AssayScale | None:
+        """The base rates behind the offset, if the model has one and they are known."""
+        return self.library.assay_scale if self.library and self.spec.offset else None
+
+    def narrowed(self, candidates: tuple[str, ...], degree: int) -> "Training":
+        """Return the same rows under a model in some of the candidates."""
+        left_out = set(self.candidates) - set(candidates)
+        spec = replace(
+            self.spec,
+            descriptors=tuple(name for name in candidates if name in self.spec.descriptors),
+            degree=degree,
+            covariates=tuple(name for name in self.spec.covariates if name not in left_out),
+            levels={name: levels for name, levels in self.spec.levels.items() if name not in left_out},
+        )
         kept = [self.spec.predictors.index(name) for name in spec.predictors]
-        return replace(self, spec=spec, codes=self.codes[kept])
+        return replace(self, spec=spec, codes=self.codes[kept], candidates=candidates)
 
     def regression(self) -> Regression:
         """Make the basis, and return the problem to solve."""
         spec, values = self.spec, self.spec.expand(self.codes)
         basis = Basis.estimate(values, spec.variable_names, spec.degree, len(values) - len(spec.descriptors))
+        offsets = spec.shape_offsets(self.offset)
         return Regression(
-            basis, basis.standardise(values), self.y, self.n, self.offset, spec.binomial, spec.prior
+            basis, basis.standardise(values), self.y, self.n, offsets, spec.binomial, spec.prior
         )
 
     def row_hashes(self) -> dict[str, str]:
@@ -90,18 +117,10 @@ class Training:
         return {"counts": _digest(np.array([self.y, self.n], dtype="<i4")), **orders}
 
     def from_structure(self) -> dict[str, bool]:
-        """Say of each standard descriptor whether it is hitprior's own, where structures can show it."""
-        names = [name for name in self.spec.predictors if name in DESCRIPTORS]
-        if not names or "smiles" not in self.table.columns:
-            return {}
-        rows = self.table.iloc[:: max(len(self.table) // _STRUCTURES_CHECKED, 1)].reset_index(drop=True)
-        computed = describe(rows["smiles"]).query("status == 'ok'")
-        given = rows.loc[computed.index, names].astype(float)
-        return {
-            name: bool(np.allclose(given[name], computed[name].astype(float), atol=0.01))
-            for name in names
-            if len(computed)
-        }
+        """Say of each predictor that hitprior can compute whether the training values are its own."""
+        names = [name for name in self.spec.predictors if name in COMPUTED]
+        recorded = self.library.computed if self.library else ()
+        return {name: name in recorded for name in names} | matches_structures(self.table, names)
 
 
 def compounds_of(data: Data) -> pd.DataFrame:
@@ -138,6 +157,15 @@ def require_same_rows(first: str, one: Mapping[str, str], second: str, other: Ma
             f"{first} and {second} do not have the same rows in the same order: they differ in the "
             f"{differing[0]}. Use one table, in which different descriptors have different names."
         )
+
+
+def cannot_curve(values: pd.Series) -> bool:
+    """Say whether a descriptor must enter as a covariate: it is a 0/1 column, or nearly constant."""
+    if not pd.api.types.is_numeric_dtype(values):
+        return False
+    # A value that nearly all rows share is the median of any even sample of them.
+    common = (values == values.iloc[:: max(len(values) // 1000, 1)].astype(float).median()).mean()
+    return _NEARLY_CONSTANT <= common < 1 or (values.max() == 1 and is_flag(values))
 
 
 def _digest(values: np.ndarray) -> str:

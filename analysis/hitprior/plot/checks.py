@@ -84,8 +84,8 @@ def residuals(checks: Checks) -> Figure:
     if not descriptors:
         raise InputError("The model has no descriptor to draw its residuals against.")
     figure, axes = style.descriptor_panels(descriptors, "Quantile residual")
-    for ax, descriptor in zip(axes, descriptors, strict=True):
-        boxes = box_statistics(checks.residuals, descriptor, "residual")
+    for ax, name in zip(axes, checks.residuals.columns.drop("residual"), strict=True):
+        boxes = box_statistics(checks.residuals, name, "residual")
         centres = (boxes["left"] + boxes["right"]) / 2
         for column, level in _RESIDUAL_QUANTILES.items():
             ax.axhline(level, color=style.GREY, linestyle="--", linewidth=0.8, label="If the model is right")

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from hitprior.hitrate.scoring import BIC_TIE
+from hitprior.hitrate.scoring import BIC_TIE, ELPD_TIE
 from hitprior.plot import style
 from hitprior_models import InputError
 
@@ -62,7 +62,7 @@ def bic_by_degree(scan: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
 def comparison(table: pd.DataFrame) -> Figure:
     """Draw how far each model lies behind the best, by BIC and by predictive density.
 
-    The bars on LOO or K-fold are one standard error of the paired difference either way.
+    The bars on LOO or K-fold are two standard errors of the paired difference either way.
 
     Parameters
     ----------
@@ -94,15 +94,21 @@ def comparison(table: pd.DataFrame) -> Figure:
         _plain_ticks(ax.xaxis)
     axes[0].set_yticks(rows, [style.literal(name) for name in table.index])
     axes[0].set_ylim(len(table) - 0.5, -0.5)
-    style.legend_below(figure)
+    style.legend_below(figure, 4)
     return figure
 
 
 def _predictive(ax: Axes, table: pd.DataFrame, rows: np.ndarray) -> None:
     label = "LOO" if "elpd_loo" in table else "K-fold"
     ax.errorbar(
-        -table["elpd_diff"], rows, xerr=table["se_diff"], fmt="o", color=style.BLUE, label=f"{label} ± 1 SE"
+        -table["elpd_diff"],
+        rows,
+        xerr=2 * table["se_diff"],
+        fmt="o",
+        color=style.BLUE,
+        label=f"{label} ± 2 SE",
     )
+    ax.axvspan(0, ELPD_TIE, color=style.FAINT, alpha=0.6, linewidth=0, label="Too small to matter")
     waic = table["elpd_waic"].where(table["elpd_diff"].notna())
     if waic.notna().any():
         ax.plot(waic.max() - waic, rows + 0.25, "^", color=style.ORANGE, markersize=5, label="WAIC")

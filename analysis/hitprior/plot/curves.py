@@ -30,7 +30,7 @@ def effects(
     descriptors
         One panel for each. By default, all of the fit's.
     jackknife
-        The result of :func:`hitprior.jackknife` for this fit. It adds the band for other assays.
+        The result of :func:`hitprior.jackknife` for this fit. It adds the band for assays in general.
 
     Examples
     --------
@@ -41,7 +41,7 @@ def effects(
     figure, axes = _panels(fit, descriptors, "Mean hit rate")
     for descriptor, ax in axes.items():
         curve = (jackknife or fit).effect(descriptor)
-        x = curve[descriptor]
+        x = curve.iloc[:, 0]
         if jackknife is not None:
             ax.fill_between(
                 x,
@@ -50,16 +50,16 @@ def effects(
                 linewidth=0,
                 color=style.ORANGE,
                 alpha=0.22,
-                label="90% band, had other assays been run",
+                label="90% band of the mean, over assays in general",
             )
-            # The edges stay visible where this band is the narrower.
+            # The edges stay visible where the two bands coincide.
             ax.plot(x, curve[["assay_lower", "assay_upper"]], color=style.ORANGE, linewidth=0.6)
-        _mean(ax, curve, descriptor)
+        _mean(ax, curve)
         if fit.has_data:
             seen = observed_rates(fit, [descriptor], bins=_OBSERVED_BINS)
-            ax.plot(seen[descriptor], seen.observed, "o", color=style.INK, markersize=4, label="Observed")
+            ax.plot(seen.iloc[:, 0], seen.observed, "o", color=style.INK, markersize=4, label="Observed")
             ax.plot(
-                seen[descriptor],
+                seen.iloc[:, 0],
                 seen.expected,
                 "_",
                 markeredgewidth=1.4,
@@ -92,7 +92,7 @@ def spread(fit: Fit, descriptors: Sequence[str] | None = None) -> Figure:
     for descriptor, ax in axes.items():
         mean = fit.effect(descriptor)
         # Beta quantiles are slow, and the curves are smooth.
-        grid = mean[descriptor].iloc[np.linspace(0, len(mean) - 1, _SPREAD_POINTS).astype(int)].tolist()
+        grid = mean.iloc[np.linspace(0, len(mean) - 1, _SPREAD_POINTS).astype(int), 0].tolist()
         for low, high, alpha in [(0.05, 0.95, 0.16), (0.25, 0.75, 0.3)]:
             lower, upper = (
                 fit.effect(descriptor, quantile=share, grid=grid).rate_quantile for share in (low, high)
@@ -106,7 +106,7 @@ def spread(fit: Fit, descriptors: Sequence[str] | None = None) -> Figure:
                 alpha=alpha,
                 label=f"Spread: the middle {high - low:.0%} of compounds",
             )
-        _mean(ax, mean, descriptor)
+        _mean(ax, mean)
     return _finish(figure)
 
 
@@ -118,8 +118,8 @@ def _panels(fit: Fit, descriptors: Sequence[str] | None, ylabel: str) -> tuple[F
     return figure, dict(zip(chosen, axes, strict=True))
 
 
-def _mean(ax: Axes, curve: pd.DataFrame, descriptor: str) -> None:
-    x = curve[descriptor]
+def _mean(ax: Axes, curve: pd.DataFrame) -> None:
+    x = curve.iloc[:, 0]
     ax.fill_between(
         x,
         curve.lower,

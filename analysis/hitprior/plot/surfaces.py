@@ -77,7 +77,13 @@ def contour(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fi
     for ax, (title, grid) in zip(axes, grids.items(), strict=True):
         filled = ax.contourf(grid.columns, grid.index, grid, levels, extend="max", **scale)
         ax.scatter(
-            seen[first], seen[second], sizes, seen["observed"], edgecolors="white", linewidths=0.9, **scale
+            seen.iloc[:, 0],
+            seen.iloc[:, 1],
+            sizes,
+            seen["observed"],
+            edgecolors="white",
+            linewidths=0.9,
+            **scale,
         )
         ax.set_title(title, fontsize=10)
         ax.set_xlabel(style.label(first))
@@ -97,19 +103,18 @@ def _dot_area(n_compounds: Any, seen: pd.DataFrame) -> Any:
 
 def _grids(fit: Fit, first: str, second: str, baseline: Fit | None) -> dict[str, pd.DataFrame]:
     """Return each model's mean rate as ``second`` × ``first``, NaN where the data do not reach."""
-    points = fit.surface(first, second)
+    grid = fit.surface(first, second)
+    points = grid.iloc[:, :2].set_axis([first, second], axis=1)
     if points[first].nunique() < 2 or points[second].nunique() < 2:
         raise InputError(f'The data vary too little in "{first}" and "{second}" for a surface.')
-    rates = {f"Model in {style.names(fit.spec.descriptors)}": points["hit_rate"]}
+    rates = {f"Model in {style.names(fit.spec.descriptors)}": grid["hit_rate"]}
     if baseline is not None:
         held = points.assign(
             **{name: value for name, value in baseline.typical.items() if name not in (first, second)}
         )
         rates[f"Model in {style.names(baseline.spec.descriptors)} alone"] = baseline.predict(held)["hit_rate"]
     return {
-        style.literal(title): points.assign(hit_rate=rate).pivot(
-            index=second, columns=first, values="hit_rate"
-        )
+        style.literal(title): rate.set_axis(pd.MultiIndex.from_frame(points)).unstack(first)
         for title, rate in rates.items()
     }
 
@@ -121,7 +126,7 @@ def _draw_surface(ax: Any, grid: pd.DataFrame, seen: pd.DataFrame, colour: str, 
     ax.plot_surface(
         x, y, grid.to_numpy(), color=colour, alpha=0.5, edgecolor=colour, linewidth=0.3, shade=False
     )
-    _mark_populations(ax, seen, first, second)
+    _mark_populations(ax, seen)
     ax.set(zlim=(0, top), xlabel=style.literal(style.name(first)), ylabel=style.literal(style.name(second)))
     ax.zaxis.set_rotate_label(False)
     ax.set_zlabel("Mean hit rate", labelpad=6, rotation=90)
@@ -133,7 +138,7 @@ def _draw_surface(ax: Any, grid: pd.DataFrame, seen: pd.DataFrame, colour: str, 
         axis.line.set_color(style.GREY)
 
 
-def _mark_populations(ax: Axes, seen: pd.DataFrame, first: str, second: str) -> None:
+def _mark_populations(ax: Axes, seen: pd.DataFrame) -> None:
     # The paper's classes are under 500, to 1,000 and above; a smaller screen takes them a tenth as large.
     high = int(np.clip(10 ** np.round(np.log10(seen["n_compounds"].median())), 10, 1000))
     labels = (f"Observed, under {high // 2:,} compounds", f"{high // 2:,} to {high:,}", f"over {high:,}")
@@ -147,4 +152,4 @@ def _mark_populations(ax: Axes, seen: pd.DataFrame, first: str, second: str) -> 
             "depthshade": False,
             "zorder": 3,
         }
-        ax.scatter(dots[first], dots[second], dots["observed"], label=label, **look)
+        ax.scatter(dots.iloc[:, 0], dots.iloc[:, 1], dots["observed"], label=label, **look)

@@ -8,6 +8,8 @@ import pandas as pd
 
 from hitprior.chemistry.features import Wanted, structure_features
 from hitprior.hitrate import Fit
+from hitprior.hitrate.computed import collection_with_computed
+from hitprior.hitrate.terms import Names, as_names
 from hitprior.ranking.calibration import misfits, pooled
 from hitprior.ranking.splits import Structures, held_out_assays
 from hitprior.ranking.trials import (
@@ -77,7 +79,7 @@ class Backtest(Summarised):
             raise InputError(
                 "This backtest left the fingerprint score out, so it says nothing of that model."
             )
-        return replace(fit, caveats=tuple(misfits(self.calibration, score)))
+        return replace(fit, backtested=True, caveats=tuple(misfits(self.calibration, score)))
 
     def _summary(self) -> Summary:
         score = FINGERPRINT_MODEL if self.fingerprint_gains else DESCRIPTOR_MODEL
@@ -91,10 +93,10 @@ class Backtest(Summarised):
 
 def backtest(
     library: Collection,
-    descriptors: Sequence[str] = ("logp", "fsp3", "heavy_atoms"),
+    descriptors: Names = ("logp", "fsp3", "heavy_atoms"),
     degree: int = 3,
     *,
-    covariates: Sequence[str] = ("fingerprint",),
+    covariates: Names = ("fingerprint",),
     splits: int | Sequence[Sequence[str]] = 5,
     seed: int = 0,
     executor: Executor | None = None,
@@ -133,11 +135,13 @@ def backtest(
     ['descriptors + history', 'descriptors', 'hit fraction', 'binomial tail', 'base rate']
     """
     held_out = held_out_assays(library, splits, seed)
+    recipe = Recipe(as_names(descriptors), degree, as_names(covariates))
+    library = collection_with_computed(library, [*recipe.descriptors, *recipe.covariates], executor)
     structures = None
     if "smiles" in library.compounds and library.compounds["smiles"].notna().any():
-        wanted = Wanted(descriptors=False, fingerprint="fingerprint" in covariates)
+        wanted = Wanted(descriptors=False, fingerprint="fingerprint" in recipe.covariates)
         structures = Structures.of(structure_features(library.compounds["smiles"], wanted, executor))
-    return run_backtest(library, Recipe(descriptors, degree, covariates), held_out, structures, seed)
+    return run_backtest(library, recipe, held_out, structures, seed)
 
 
 def run_backtest(

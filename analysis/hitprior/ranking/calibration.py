@@ -54,7 +54,7 @@ def pooled(groups: pd.DataFrame) -> pd.DataFrame:
 
 
 def misfits(calibration: pd.DataFrame, score: str) -> list[str]:
-    """Return a sentence for each of a score's clearest misfits, in the first setting of the table."""
+    """Return a sentence for each of a score's misfits in the table's first setting, the largest first."""
     rows = calibration[
         (calibration["score"] == score) & (calibration["setting"] == calibration["setting"].min())
     ]
@@ -64,14 +64,13 @@ def misfits(calibration: pd.DataFrame, score: str) -> list[str]:
     )
     under = (rows["ratio"] > _RATIO) & (rows["ratio_min"] > 1)
     over = (rows["ratio"] < 1 / _RATIO) & (rows["ratio_max"] < 1)
-    clearest = (
-        errors[(under | over) & (errors > _STANDARD_ERRORS)].nlargest(_MOST_SENTENCES).index.sort_values()
-    )
+    sizes = np.maximum(rows["ratio"], 1 / rows["ratio"])
+    largest = sizes[(under | over) & (errors > _STANDARD_ERRORS)].nlargest(_MOST_SENTENCES).index
     return [
         f"In the backtest, compounds {'with' if row.by == BY_HITS else 'ranked'} {row.group} hit "
         f"{'more' if row.ratio > 1 else 'less'} often than predicted: "
         f"{_percent(row.observed)} against {_percent(row.predicted)}."
-        for row in rows.loc[clearest].itertuples()
+        for row in rows.loc[largest].itertuples()
     ]
 
 

@@ -39,7 +39,7 @@ def rank(
     """Estimate each candidate's hit rate, and put the candidates in order.
 
     Structure gives the prior, Beta(a, b). A history of ``y`` hits in ``N`` assays at offset ``z``
-    makes it Beta(a + y exp(-z), b + N - y). A high rate does not mean a false positive.
+    makes it Beta(a + y, b + (N - y) exp(z)). A high rate does not mean a false positive.
 
     Parameters
     ----------

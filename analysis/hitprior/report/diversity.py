@@ -10,6 +10,7 @@ import pandas as pd
 
 from hitprior import diversity
 from hitprior.diversity import CompoundSets, ShapeSettings
+from hitprior.diversity.sets import known_names
 from hitprior.diversity.shapes import SAMPLE
 from hitprior.report.diversity_performance import performance_sections, rates_section, trend_section
 from hitprior.report.diversity_shapes import shape_section
@@ -18,6 +19,7 @@ from hitprior.report.folder import report_folder, write_page
 from hitprior.report.page import Block, Facts, Note, Page, Paragraph, Section, Table
 from hitprior.report.provenance import provenance
 from hitprior.runtime.files import PathLike
+from hitprior.screens.wording import quoted
 from hitprior_models import InputError
 
 MOST_SETS = 24
@@ -120,6 +122,7 @@ def write_diversity(
             f"There are {len(sets.names):,} sets, and a report can show {MOST_SETS}. Choose among them with "
             "--set, or, if the column is a property, use --split-by."
         )
+    known_names(options.collection, sets.names)
     results: dict[str, Any] = {"n_compounds": len(sets.compounds), "sets": _records(sets.table)}
     # Conformers come last, so that a mistaken option is refused before the slow work.
     in_assays = _assay_sections(sets, options, results)
@@ -149,7 +152,10 @@ def _assay_sections(sets: CompoundSets, options: DiversityOptions, results: dict
     if sets.outcomes is None or tested.empty:
         have = "only counts of hits" if len(tested) else "no outcomes"
         note = Note(f"Profile entropy needs each assay's outcomes, and the input has {have}.")
-        sections = [Section("Performance diversity", [note])]
+        unanswered = f"What the other sets would add to {quoted(options.collection)} is unknown. {note.text}"
+        sections = [
+            Section("Performance diversity", [note], warnings=[unanswered] if options.collection else [])
+        ]
     else:
         kinds = (
             {"signed": True, "binary": False} if (sets.outcomes["outcome"] < 0).any() else {"binary": False}

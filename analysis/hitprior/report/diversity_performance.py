@@ -9,7 +9,7 @@ from hitprior.diversity import CompoundSets, HitRates, Performance
 from hitprior.plot.diversity_performance import entropy_bars, entropy_trend, rarefaction, set_hit_rates
 from hitprior.plot.diversity_style import MEASURES, property_name, property_names
 from hitprior.report.page import Block, Heading, Interval, Note, Paragraph, Picture, Section, Table
-from hitprior.screens.wording import quote
+from hitprior.screens.wording import quote, quoted
 from hitprior_models import InputError
 
 _TOTALS = {
@@ -91,7 +91,10 @@ def performance_sections(
                     "--collection."
                 )
             )
-    return [Section("Performance diversity", blocks, findings, fair.warnings)]
+    warnings = list(fair.warnings)
+    if collection and not len(fair.added):
+        warnings.append(f"No other set was tested, so what it would add to {quoted(collection)} is unknown.")
+    return [Section("Performance diversity", blocks, findings, warnings)]
 
 
 def trend_section(sets: CompoundSets, along: Sequence[str], window: int | None, seed: int) -> Section:
@@ -137,7 +140,8 @@ def rates_section(rates: HitRates) -> Section:
     ratios = [
         f"{row.ratio:.2f} ({row.ratio_lower:.2f} to {row.ratio_upper:.2f})" for row in table.itertuples()
     ]
-    table = table.assign(compared=pd.Series(ratios).mask(table["set"] == rates.reference, "reference"))
+    compared = pd.Series(ratios).mask(table["ratio"].isna(), "cannot be compared")
+    table = table.assign(compared=compared.mask(table["set"] == rates.reference, "reference"))
     blocks: list[Block] = [
         Paragraph(text),
         Picture(
@@ -163,7 +167,7 @@ def rates_section(rates: HitRates) -> Section:
         ),
     ]
     findings = []
-    others = table[table["set"] != rates.reference]
+    others = table[table["set"] != rates.reference].dropna(subset="ratio")
     # The sets that differ most from the reference, so that many sets do not flood the findings.
     for name in others[~others.adjusted].sort_values("ratio", key=lambda ratio: ratio + 1 / ratio)["set"][
         ::-1

@@ -26,11 +26,15 @@ _SPLITS = 3
 
 @dataclass(frozen=True, eq=False)
 class RankingPart:
-    """The sections, every compound in order, the model that ranked them, and their part of the summary."""
+    """The sections, every compound in order, and their part of the summary.
+
+    ``model`` made the ranking. It and ``posterior`` each carry what the backtest found of them.
+    """
 
     sections: list[Section]
     ranked: pd.DataFrame
     model: Fit
+    posterior: Fit
     summary: dict[str, Any]
 
 
@@ -55,6 +59,7 @@ def ranking_part(
     except InputError as error:
         backtest = Section(BACKTEST_TITLE, [Note(f"There is no backtest. {error}")])
     else:
+        posterior = result.annotate(posterior)
         model = result.annotate(_best_model(library, posterior, recipe, result, structures))
         backtest = backtest_section(result, model)
         measured = result.table.astype(object).where(result.table.notna(), None).to_dict("records")
@@ -66,7 +71,9 @@ def ranking_part(
         "misfits": list(model.caveats),
         "backtest": measured,
     }
-    return RankingPart([backtest, ranking_section(ranking, model)], ranking, model, {"ranking": summary})
+    return RankingPart(
+        [backtest, ranking_section(ranking, model)], ranking, model, posterior, {"ranking": summary}
+    )
 
 
 def _best_model(

@@ -13,7 +13,7 @@ from hitprior.ranking.table import THRESHOLD
 from hitprior.ranking.trials import BASE_RATE, DESCRIPTOR_MODEL, FINGERPRINT_MODEL, NEW_ASSAYS
 from hitprior.report.page import Block, Interval, Note, Paragraph, Picture, Section, Table
 
-BACKTEST_TITLE = "Would it have foretold other assays?"
+BACKTEST_TITLE = "Backtest on held-out assays"
 _SHOWN = 50
 _MEASURES = {
     "auc": "AUC",
@@ -163,18 +163,17 @@ def ranking_section(ranking: pd.DataFrame, model: Fit) -> Section:
             sortable=True,
         ),
     ]
-    return Section("Compounds, ranked", blocks, model.caveats[:1])
+    return Section("Compounds, ranked", blocks, model.caveats)
 
 
 def _verdict(table: pd.DataFrame, ours: str) -> str:
     rows = table[(table["setting"] == NEW_ASSAYS) & (table["score"] != BASE_RATE)].set_index("score")
     rival = rows.loc[~rows.index.str.startswith("descriptors"), "auc"].idxmax()
     return (
-        f"In held-out assays the ranking reached an AUC of {rows.at[ours, 'auc']:.3f}, and its top 1% hit "
+        f"In held-out assays the ranking has an AUC of {rows.at[ours, 'auc']:.3f}, and its top 1% hit "
         f"{rows.at[ours, 'enrichment_1']:.1f} times as often as the average. "
-        "The usual score with the best AUC, "
-        f"{rival if rival == 'PAINS' else f'the {rival}'}, "
-        f"reached {rows.at[rival, 'auc']:.3f} and {rows.at[rival, 'enrichment_1']:.1f}."
+        f"The best of the usual scores by AUC, {rival if rival == 'PAINS' else f'the {rival}'}, has an AUC "
+        f"of {rows.at[rival, 'auc']:.3f} and a top-1% enrichment of {rows.at[rival, 'enrichment_1']:.1f}."
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from hitprior.hitrate.computed import collection_with_computed
 from hitprior.hitrate.followup import read_follow_up
 from hitprior.plot import style
 from hitprior.ranking import write_ranking
@@ -80,6 +81,7 @@ def write_screen_report(
     """Fill a report's scratch folder. ``layout`` holds the settings by which the input was read."""
     if options.confirmatory is not None:
         options = replace(options, confirmatory=read_follow_up(options.confirmatory))
+    library = collection_with_computed(library, [*options.descriptors, *options.covariates], executor)
     with warnings.catch_warnings():
         # The page tells of each fit that has not converged.
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -97,10 +99,8 @@ def write_screen_report(
         render(page, folder)
     with timed("model and ranked list"):
         write_ranking(ranking.ranked, folder / "ranked.csv")
-        if ranking.model.fingerprint is None:
-            ranking.model.save(folder / "model.nc")
-        else:
-            study.posterior.save(folder / "model.nc")
+        ranking.posterior.save(folder / "model.nc")
+        if ranking.model.fingerprint is not None:
             ranking.model.save(folder / "ranking_model.nc")
     # Apart from the summary, which the same seed reproduces byte for byte.
     (folder / "timings.json").write_text(json.dumps(timed.seconds, indent=2) + "\n", encoding="utf-8")

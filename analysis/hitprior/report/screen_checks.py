@@ -12,7 +12,7 @@ _STATISTICS = {
     "expected": "Expected",
     "lower": "90% from",
     "upper": "to",
-    "misfit": "Misfit",
+    "verdict": "Verdict",
 }
 
 
@@ -20,7 +20,7 @@ def checks_section(study: Study) -> Section:
     """Give the predictive checks, the residuals and the sensitivity to the prior."""
     checks, sensitivity = study.checks, study.sensitivity
     findings = [*checks.misfits, *checks.doubts] or [
-        "Screens simulated from the model look like this one: no check found a misfit."
+        "Screens simulated from the model look like this one: no check found a misfit large enough to matter."
     ]
     blocks: list[Block] = [
         Paragraph("A model that fits should simulate screens that look like the real one."),
@@ -35,7 +35,9 @@ def checks_section(study: Study) -> Section:
         Table(
             "checks",
             checks.statistics.reset_index(),
-            "The real screen beside those simulated from the posterior.",
+            "The real screen beside those simulated from the posterior. Outside its interval, a statistic "
+            "is a misfit if under 1% of them lie as far out, and otherwise doubtful; a difference under 5% "
+            "is slight.",
             _STATISTICS,
             folded=True,
         ),

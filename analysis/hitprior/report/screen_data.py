@@ -10,8 +10,10 @@ from hitprior.report.study import Study
 from hitprior.report.wording import counted, picture, rate, series
 from hitprior.screens import Collection
 from hitprior.screens.outcomes import counts
+from hitprior.screens.wording import quote
 
 _FEW_HITTERS = 100
+_DOMINANT_SHARE = 0.8
 _PANEL_ORDER = ("logp", "heavy_atoms", "fsp3", "fmf")
 _MOST_PANELS = 9
 _MOST_PAIRED = 4
@@ -45,6 +47,14 @@ def data_section(library: Collection) -> Section:
             f"{commonest['removed_compounds']:,} of them by the rule “{commonest['rule']}”."
         )
     warnings = list(library.warnings)
+    if library.outcomes is not None and len(library.assays) > 1:
+        by_assay, _ = counts(library.outcomes, "assay")
+        if by_assay.max() >= _DOMINANT_SHARE * hits:
+            share = "every hit" if by_assay.max() == hits else f"{by_assay.max():,} of the {hits:,} hits"
+            warnings.append(
+                f"One assay, {quote(library.assays[by_assay.argmax()])}, holds {share}. The results describe "
+                "that assay, and say little of how often a compound hits in general."
+            )
     if hitters < _FEW_HITTERS:
         warnings.append(
             f"This is a small screen: only {counted(hitters, 'compound')} had a hit. Only a large effect "
@@ -150,9 +160,9 @@ def confirmation_section(result: Confirmation) -> Section:
         Paragraph(finding),
         Paragraph(
             "Follow-up is run on primary hits, and not on all of them. The confirmed rate therefore counts "
-            "each assay's primary hits in a bin at the share that confirmed there, which assumes that the "
-            "hits followed up are like the rest. An artefact that repeats in the follow-up assay also "
-            "counts as confirmed."
+            "a bin's primary hits at the share that confirmed there, with the hits followed up weighted to "
+            "match all hits by assay and by bin. It assumes that they are otherwise like the rest. An "
+            "artefact that repeats in the follow-up assay also counts as confirmed."
         ),
         picture(
             "confirmation",

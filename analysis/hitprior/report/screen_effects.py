@@ -1,45 +1,83 @@
 """The report's sections on what each descriptor does to the hit rate."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from hitprior import plot
-from hitprior.hitrate import Jackknife
+from hitprior.hitrate import Fit, Jackknife
 from hitprior.hitrate.descriptive import round_width
 from hitprior.plot import style
 from hitprior.report.page import Block, Note, Paragraph, Section, Table
 from hitprior.report.study import MOST_CURVED, Absent, Study, attempt
 from hitprior.report.wording import fit_name, picture, rate, series
+from hitprior_models.arrays import FloatArray
 
 _USUAL_STEPS = {"logp": 1.0, "fsp3": 0.1, "heavy_atoms": 5.0, "fmf": 0.1}
 _MOST_LEVELS = 12
 _MOST_SENTENCES = 6
-_BANDS = {"lower": "90% from", "upper": "to", "assay_lower": "In other assays, from", "assay_upper": "to"}
+_NOTABLE_STEP = 1.05
+_ALONG_THE_CURVE = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95)
+_BANDS = {
+    "lower": "90% from",
+    "upper": "to",
+    "assay_lower": "For assays in general, from",
+    "assay_upper": "to",
+}
 
 
 def ratios(study: Study) -> pd.DataFrame:
-    """Return what a step in each predictor, or each level of a category, multiplies the hit rate by."""
+    """Return what a step in each predictor, or each level of a category, multiplies the hit rate by.
+
+    Where a curve is far from straight, ``uneven`` says how the same step differs along it.
+    """
     fit, rows = study.posterior, []
     source = study.jackknife if isinstance(study.jackknife, Jackknife) else fit
     for name in fit.spec.predictors:
-        changes: dict[str, Callable[[], pd.DataFrame]]
         if name in fit.spec.levels:
             usual, *others = fit.spec.levels[name][:_MOST_LEVELS]
-            changes = {
-                f"{name} {level} in place of {usual}": partial(source.contrast, name, usual, level)
-                for level in others
-            }
+            for level in others:
+                change = f"{name} {level} in place of {usual}"
+                contrast = source.contrast(name, usual, level).iloc[0]
+                rows.append({"predictor": name, "change": change, **contrast, "uneven": ""})
         else:
             values = study.library.compounds[name].to_numpy(float)
-            step = _USUAL_STEPS.get(name) or (1.0 if np.isin(values, (0, 1)).all() else round_width(values))
-            changes = {f"adding {step:g} to {style.name(name)}": partial(source.slope, name, step=step)}
-        for change, compute in changes.items():
-            if not isinstance(result := attempt(compute), Absent):
-                rows.append({"predictor": name, "change": change, **result.iloc[0]})
+            step = _USUAL_STEPS.get(name) or round_width(values)
+            slope = source.slope(name, step=step).iloc[0]
+            uneven = _unevenness(fit, name, values, step, slope["ratio"])
+            rows.append(
+                {
+                    "predictor": name,
+                    "change": f"adding {step:g} to {style.name(name)}",
+                    **slope,
+                    "uneven": uneven,
+                }
+            )
     return pd.DataFrame(rows)
+
+
+def _unevenness(fit: Fit, name: str, values: FloatArray, step: float, average: float) -> str:
+    """Say how the slope varies along the figure's curve, if somewhere it is surely far from the average."""
+    places = np.quantile(values, _ALONG_THE_CURVE, method="nearest")
+    slopes = {
+        place: attempt(partial(fit.slope, name, step=step, at={name: place}, average=False))
+        for place in places
+    }
+    reached = {place: slope.iloc[0] for place, slope in slopes.items() if not isinstance(slope, Absent)}
+    local = pd.DataFrame(reached, index=["ratio", "lower", "upper"]).T
+    surely = (local["upper"] < average) | (local["lower"] > average)
+    far = np.log(local["ratio"] / average).abs() > max(abs(np.log(average)) / 2, np.log(_NOTABLE_STEP))
+    if not (surely & far).any():
+        return ""
+    ends = sorted({local["ratio"].idxmin(), local["ratio"].idxmax()})
+    return " and ".join(
+        f"{local['ratio'][place]:.2f} at {style.name(name)} {_rounded(place)}" for place in ends
+    )
+
+
+def _rounded(value: float) -> str:
+    return np.format_float_positional(value, 2 if abs(value) < 100 else 3, fractional=False, trim="-")
 
 
 def effects_section(study: Study, table: pd.DataFrame) -> Section:
@@ -51,8 +89,6 @@ def effects_section(study: Study, table: pd.DataFrame) -> Section:
             Note("With no descriptor in the model there are no effect curves, distributions or surfaces.")
         )
     findings = [_ratio_in_words(row) for _, row in table.head(_MOST_SENTENCES).iterrows()]
-    if fit.spec.descriptors and not study.stepwise.order:
-        findings.append("That is an average over a curve that turns: see the figure.")
     if not fit.spec.predictors:
         mean = fit.predict(pd.DataFrame(index=[0])).iloc[0]
         findings.append(
@@ -62,22 +98,24 @@ def effects_section(study: Study, table: pd.DataFrame) -> Section:
         return Section("Effects", [*blocks, Paragraph(findings[0])], findings)
     if isinstance(jackknife, Absent):
         findings.append(
-            "Only the first band, for these assays, is available; in other assays the effects may differ "
-            f"by more. {jackknife.reason}"
+            "The intervals are for these assays only. There is none for assays in general, because "
+            f"{jackknife.reason}."
         )
         blocks.append(Note(findings[-1]))
     else:
         blocks.append(
             Paragraph(
                 "There are two bands. The first says how well these assays fix the mean. The second, from "
-                f"fitting again without each of {len(jackknife.groups)} groups of assays, says what to "
-                "expect had other assays been run. For a general claim, quote the wider of the two."
+                f"fitting again without each of {len(jackknife.groups)} groups of assays, is for the average "
+                "over assays in general: quote that one for a general claim. A single new assay can lie "
+                "outside both."
             )
         )
         blocks += map(Note, jackknife.warnings)
     if fit.spec.descriptors:
         source = fit if isinstance(jackknife, Absent) else jackknife
-        curves = {name: source.effect(name).rename(columns={name: "value"}) for name in fit.spec.descriptors}
+        curves = {name: source.effect(name) for name in fit.spec.descriptors}
+        curves = {name: curve.rename(columns={curve.columns[0]: "value"}) for name, curve in curves.items()}
         blocks += [
             picture(
                 "effects",
@@ -136,11 +174,17 @@ def _sentence_case(text: str) -> str:
 def _ratio_in_words(row: pd.Series) -> str:
     bands = [f"90% interval {row['lower']:.2f} to {row['upper']:.2f}"]
     if "assay_lower" in row:
-        bands.append(f"{row['assay_lower']:.2f} to {row['assay_upper']:.2f} had other assays been run")
+        bands.append(f"{row['assay_lower']:.2f} to {row['assay_upper']:.2f} for assays in general")
     unsure = any(
         row[f"{band}lower"] < 1 < row[f"{band}upper"] for band in ("", "assay_") if f"{band}lower" in row
     )
-    return (
-        f"{_sentence_case(row['change'])} multiplies the hit rate by {row['ratio']:.2f} ({'; '.join(bands)})"
+    opening = f"On average, {row['change']}" if row["uneven"] else _sentence_case(row["change"])
+    sentence = (
+        f"{opening} multiplies the hit rate by {row['ratio']:.2f} ({'; '.join(bands)})"
         f"{', so its direction is not certain' if unsure else ''}."
     )
+    if row["uneven"]:
+        sentence += (
+            f" The effect is not even: for an otherwise typical compound the factor is {row['uneven']}."
+        )
+    return sentence

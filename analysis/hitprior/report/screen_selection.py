@@ -167,7 +167,8 @@ def comparison_section(study: Study) -> Section:
             "comparison",
             lambda: plot.comparison(table),
             "How far each model lies behind the best. Further left is better, and the scales are "
-            "logarithmic above 10. A model whose bar reaches zero predicts about as well as the best.",
+            "logarithmic above 10. A model whose bar reaches zero, or whose dot is in the grey band, "
+            "predicts about as well as the best.",
         ),
         Table(
             "comparison",
@@ -204,7 +205,9 @@ def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:
         return ["Too few of the models converged for a comparison."]
 
     def gap(name: str) -> str:
-        return f"{-table.loc[name, 'elpd_diff']:,.0f} ± {table.loc[name, 'se_diff']:,.0f}"
+        difference, error = -table.loc[name, "elpd_diff"], table.loc[name, "se_diff"]
+        digits = 1 if difference < 20 else 0
+        return f"{difference:,.{digits}f} ± {error:,.{digits}f}"
 
     best, second = table.index[:2]
     if behind[second]:
@@ -213,7 +216,12 @@ def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:
             "next."
         ]
     else:
-        sentences = [f"LOO cannot choose between the models with {names[best]} and with {names[second]}."]
+        within_error = -table.loc[second, "elpd_diff"] <= 2 * table.loc[second, "se_diff"]
+        sentences = [
+            f"LOO cannot choose between the models with {names[best]} and with {names[second]}: they differ "
+            f"by {gap(second)} in log density, "
+            f"{'within two standard errors' if within_error else 'too little to matter'}."
+        ]
     if behind.get(study.binomial):
         sentences.append(
             f"The plain binomial is {gap(study.binomial)} behind, so compounds differ by more than their "
@@ -221,7 +229,8 @@ def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:
         )
     elif study.binomial in behind:
         sentences.append(
-            "The plain binomial does as well as any: there is no sign that like compounds differ."
+            "The plain binomial is not clearly behind, so these data do not show that compounds with the "
+            "same descriptors differ."
         )
     if doubtful := table["n_high_k"].drop(study.binomial, errors="ignore").max():
         sentences.append(f"LOO is unreliable for up to {counted(doubtful, 'compound')}.")

@@ -9,6 +9,7 @@ import pandas as pd
 from hitprior import plot
 from hitprior.chemistry import DESCRIPTORS
 from hitprior.hitrate.descriptive import round_width
+from hitprior.hitrate.training import cannot_curve
 from hitprior.plot import style
 from hitprior.plot.cumulative import PAPER_LOGP
 from hitprior.report.page import Block, Heading, Note, Paragraph, Section
@@ -50,7 +51,11 @@ def _paper_figures(study: Study) -> Iterator[Block]:
     is_paper = {"logp", "fsp3", "heavy_atoms"} <= set(study.candidates) <= set(
         DESCRIPTORS
     ) and "logp" in study.stepwise.order
-    usable = [*study.posterior.spec.descriptors, *study.stepwise.table.dropna(how="all").index]
+    tried = study.stepwise.table.dropna(how="all").index
+    usable = [
+        *study.posterior.spec.descriptors,
+        *(name for name in tried if not cannot_curve(study.library.compounds[name])),
+    ]
     first, *others = ["logp", "fsp3", "heavy_atoms"] if is_paper else list(dict.fromkeys(usable))[:3]
     if not others:
         yield Note("Distributions by a second descriptor, and surfaces, need two descriptors.")

@@ -9,6 +9,7 @@ import pandas as pd
 from hitprior import hitrate
 from hitprior.chemistry import DESCRIPTORS
 from hitprior.hitrate import Checks, Fit, Jackknife, Sensitivity, Stepwise
+from hitprior.hitrate.assay_jackknife import FEWEST_GROUPS, assay_groups
 from hitprior.hitrate.confirmation import Confirmation
 from hitprior.hitrate.descriptive import standard_descriptors
 from hitprior.hitrate.scoring import ELPD_TIE
@@ -176,11 +177,20 @@ def _by_bic(sets: Sequence[tuple[str, ...]], scan: pd.DataFrame, stepwise: Stepw
 
 
 def _jackknife(posterior: Fit, library: Collection, groups: dict[str, list[str]]) -> Jackknife | Absent:
+    """Return the jackknife, or the reason for its absence as a clause that a finding can end with."""
     if library.outcomes is None:
-        return Absent("The input holds counts alone, and does not say which assays they came from.")
+        return Absent("the input holds counts alone, and does not say which assays they came from")
     if not posterior.spec.predictors:
-        return Absent("The model has no effect to test.")
-    return attempt(lambda: hitrate.jackknife(posterior, library, groups))
+        return Absent("the model has no effect to test")
+    assigned = assay_groups(library.assays, groups)
+    if len(assigned) < FEWEST_GROUPS:
+        return Absent(
+            f"that takes {FEWEST_GROUPS} assays or groups of them, and this screen has {len(assigned)}"
+        )
+    try:
+        return hitrate.jackknife(posterior, library, groups)
+    except InputError:
+        return Absent("the screen has too few hits or repeated tests once one of its assays is left out")
 
 
 def _rivals(
@@ -191,8 +201,11 @@ def _rivals(
     settings: dict[str, Any] = {"covariates": options.covariates, "method": "auto", "seed": options.seed}
     rivals = [(model, "beta-binomial") for model in by_bic[:_LEADING_MODELS]] + [(by_bic[0], "binomial")]
     for model, family in rivals:
-        same = (set(model.descriptors), model.degree) == (set(spec.descriptors), spec.degree)
-        if not (same and family == spec.family and spec.covariates == options.covariates):
+        same = ({*model.descriptors, *options.covariates}, model.degree) == (
+            set(spec.predictors),
+            spec.degree,
+        )
+        if not (same and family == spec.family):
             rival = hitrate.sample(library, model.descriptors, model.degree, family=family, **settings)  # type: ignore[arg-type]
             fits[rival.name] = rival
     return fits

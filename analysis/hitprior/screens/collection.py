@@ -1,7 +1,7 @@
 """A screen after cleaning: counts with descriptors."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,8 @@ class Collection(Summarised):
         The base rates behind ``assay_offset``, or ``None``.
     understood, warnings
         How the input was understood, and what deserves a second look.
+    computed
+        The descriptors whose values are hitprior's own, and not the input's.
 
     Examples
     --------
@@ -57,13 +59,14 @@ class Collection(Summarised):
 
     compounds: pd.DataFrame
     outcomes: pd.DataFrame | None
-    attrition: pd.DataFrame
-    rejected: pd.DataFrame
-    protocol: Protocol
-    sources: Sequence[Source]
-    assay_scale: AssayScale | None
-    understood: Mapping[str, str]
-    warnings: Sequence[str]
+    attrition: pd.DataFrame = field(default_factory=pd.DataFrame)
+    rejected: pd.DataFrame = field(default_factory=pd.DataFrame)
+    protocol: Protocol = field(default_factory=Protocol)
+    sources: Sequence[Source] = ()
+    assay_scale: AssayScale | None = None
+    understood: Mapping[str, str] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    computed: Sequence[str] = ()
 
     @property
     def assays(self) -> list[str]:

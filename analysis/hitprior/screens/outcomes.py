@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from hitprior.screens.screen import Results
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
+from hitprior_models.kernels.pairs import sum_over_partners
 
 # NumPy widens indices to eight bytes, so sums go block by block.
 _BLOCK = 1 << 22
@@ -69,16 +70,22 @@ def counts(outcomes: pd.DataFrame, by: str) -> tuple[IntArray, IntArray]:
     return active, tested
 
 
-def mean_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
-    """Return each compound's mean of one value an assay, over the assays it met. NaN if it met none."""
-    rows, assays = codes(outcomes, "compound_id"), codes(outcomes, "assay")
+def sum_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
+    """Return each compound's sum of one value per assay, over the assays that it met."""
     size = len(outcomes["compound_id"].cat.categories)
-    total, tested = np.zeros(size), np.zeros(size)
-    for block in _blocks(outcomes):
-        block_rows = rows[block].astype(np.intp)
-        total += np.bincount(block_rows, values[assays[block]], minlength=size)
-        tested += np.bincount(block_rows, minlength=size)
-    return np.divide(total, tested, out=np.full(size, np.nan), where=tested > 0)
+    return sum_over_partners(codes(outcomes, "compound_id"), codes(outcomes, "assay"), values, size)
+
+
+def sum_over_compounds(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
+    """Return each assay's sum of one value per compound, over the compounds that it tested."""
+    size = len(outcomes["assay"].cat.categories)
+    return sum_over_partners(codes(outcomes, "assay"), codes(outcomes, "compound_id"), values, size)
+
+
+def mean_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
+    """Return `sum_over_assays` as a mean. It is NaN for a compound that met no assay."""
+    tested = sum_over_assays(outcomes, np.ones(len(values)))
+    return sum_over_assays(outcomes, values) / np.where(tested > 0, tested, np.nan)
 
 
 def _blocks(outcomes: pd.DataFrame) -> Iterator[slice]:

@@ -96,6 +96,12 @@ def prepare(
     elif outcomes is not None:
         scale = AssayScale.estimate(outcomes)
         compounds["assay_offset"] = scale.offsets(outcomes)
+        warnings += scale.warnings
+    merged = (
+        {"Repeated compounds": f"{screen.merged_rows:,} rows merged into an earlier one"}
+        if screen.merged_rows
+        else {}
+    )
     return Collection(
         compounds=_tidied(compounds),
         outcomes=outcomes,
@@ -104,8 +110,14 @@ def prepare(
         protocol=protocol,
         sources=screen.sources,
         assay_scale=scale,
-        understood={**screen.understood, "Descriptors": properties.origin, "Protocol": protocol.name},
+        understood={
+            **screen.understood,
+            **merged,
+            "Descriptors": properties.origin,
+            "Protocol": protocol.name,
+        },
         warnings=(*warnings, *properties.warnings),
+        computed=tuple(properties.computed),
     )
 
 
@@ -117,7 +129,7 @@ def _apply_assay_rules(cleaning: Cleaning, protocol: Protocol) -> None:
             ": no result is active. Check the labels or the threshold.",
         )
     if protocol.common_concentration:
-        cleaning.change_results("each assay's most common concentration", at_common_concentration, ".")
+        cleaning.change_results("one concentration per compound and assay", at_common_concentration, ".")
     cleaning.change_results(
         "labelled active or inactive", active_or_inactive, ". Name the labels with --active and --inactive."
     )

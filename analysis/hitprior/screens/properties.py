@@ -27,6 +27,7 @@ class Properties:
     """Every compound with its descriptors, where those came from, and the rules that lacked one."""
 
     compounds: pd.DataFrame
+    computed: list[str]
     origin: str
     warnings: list[str]
 
@@ -73,7 +74,7 @@ def apply_property_rules(cleaning: Cleaning, protocol: Protocol, executor: Execu
     warnings = [f"With no structures and no column {name}, its rule was not applied." for name in lacking]
     origins = [f"{', '.join(given)} from your columns"] if given else []
     origins += [f"{', '.join(computed)} computed by RDKit from the parent structure"] if computed else []
-    return Properties(compounds, "; ".join(origins) or "your other columns", warnings)
+    return Properties(compounds, computed, "; ".join(origins) or "your other columns", warnings)
 
 
 def _computed(cleaning: Cleaning, names: list[str], executor: Executor | None) -> pd.DataFrame:

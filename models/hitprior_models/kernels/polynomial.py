@@ -118,7 +118,7 @@ def value_and_gradient(
     weights: FloatArray,
     y: FloatArray,
     n: FloatArray,
-    offset: FloatArray,
+    offsets: FloatArray,
     first: int,
     last: int,
 ) -> tuple[float, FloatArray]:
@@ -131,9 +131,9 @@ def value_and_gradient(
         stop = min(start + _BLOCK, last)
         size = stop - start
         fill_monomials(variables, recipe, start, stop, monomials)
-        offsets = offset[start:stop]
+        offset_a, offset_b = offsets[0, start:stop], offsets[1, start:stop]
         for row in range(size):
-            log_a[row], log_b[row] = offsets[row], 0.0
+            log_a[row], log_b[row] = offset_a[row], offset_b[row]
         _add_weighted(monomials, weights, log_a[:size], log_b[:size])
         fill_slopes(y[start:stop], n[start:stop], log_a, log_b, slopes)
         value += _total(slopes[0, :size])

@@ -20,16 +20,17 @@ from hitprior import __version__
 from hitprior.chemistry.features import features_here
 from hitprior.hitrate import Fit
 from hitprior.ranking.candidates import gather, on_model_scale, set_aside
-from hitprior.ranking.parts import PartNote, Parts, read_note, write_part
+from hitprior.ranking.parts import PartNote, Parts, read_note
 from hitprior.ranking.picking import Budget
+from hitprior.ranking.pieces import Pieces
 from hitprior.ranking.scoring import account, require_fit, score, tally
 from hitprior.ranking.table import THRESHOLD, Criteria, Ranking, annotated
 from hitprior.ranking.writers import write_ranking, writer_for
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.runtime.files import PathLike
+from hitprior.runtime.files import PathLike, holding, publish, resolved
 from hitprior.runtime.progress import progress
 from hitprior.runtime.sealed import map_sealed
-from hitprior.screens import Layout, Screen, read_chunks
+from hitprior.screens import Layout, Screen
 from hitprior.screens.files import check_not_input, find_files, sources
 from hitprior_models import InputError
 from hitprior_models.threads import limit_jobs
@@ -80,14 +81,16 @@ def rank_catalogue(
     """Score a catalogue of any size in bounded memory, going on from where an interrupted run stopped.
 
     Finished pieces wait in ``<out>.partial``, and ``out`` appears only when it is whole. The pieces are
-    discarded if the model, the settings or the input have changed.
+    discarded if the model, the settings or the input have changed. A second run into ``out`` is refused
+    while the first is working.
 
     Parameters
     ----------
     fit
         The model.
     source
-        Files or folders with one row a compound.
+        Files or folders with one row per compound. If a compound with a history has rows in more than
+        one piece, the input is refused; `rank` pools such rows.
     out
         With ``top``, a file as for `write_ranking`. Without it, a folder for partitioned Parquet, which
         has every row in the input's order, numbered by ``input_row``, and no ``rank``.
@@ -123,40 +126,19 @@ def rank_catalogue(
         None if top is None else Budget(top, per_scaffold),
     )
     layout = layout or Layout()
-    files, target = find_files(source, layout), Path(out).expanduser().resolve()
+    files, target = find_files(source, layout), resolved(out)
     _check_output(target, files, layout, is_file=top is not None)
-    identity = _identity(job, files, layout)
-    finished = top is None and Parts(target).identity() == identity
-    parts = Parts(target if finished else target.with_name(f"{target.name}.partial"))
-    pieces: Iterator[tuple[int, Screen]] = _numbered(read_chunks(files, layout, PIECE_ROWS))
-    # Input that cannot be read must not cost an earlier run its parts.
-    pieces = chain([next(pieces)], pieces)
-    parts.start(identity)
-
-    gathered = _Gathered(job)
-    for path in parts.paths():
-        gathered.add(pd.read_parquet(path) if top else None, read_note(path))
-    n_resumed = gathered.n_rows
-    pieces = islice(pieces, gathered.n_pieces, None)
-    with progress("Catalogue", None) as advance, closing(_scored(job, pieces, executor)) as scored:
-        for rows, note in scored:
-            path = parts.path(gathered.n_pieces)
-            gathered.add(rows, note)
-            # A row that is not among the best now never will be.
-            write_part(
-                path,
-                rows if gathered.best is None else rows[rows["input_row"].isin(gathered.best["input_row"])],
-                note,
-            )
-            advance(1)
-
-    result = gathered.result(n_resumed)
-    if result.top is not None:
-        write_ranking(result.top, target)
-        parts.remove()
-    elif not finished:
-        parts.unify()
-        parts.become(Parts(target))
+    with holding(out) as scratch:
+        identity = _identity(job, files, layout)
+        finished = top is None and Parts(target, scratch).identity() == identity
+        parts = Parts(target if finished else target.with_name(f"{target.name}.partial"), scratch)
+        result = _score_into(parts, identity, job, Pieces(files, layout, PIECE_ROWS), executor)
+        if result.top is not None:
+            write_ranking(result.top, scratch / target.name)
+            publish({target: scratch / target.name}, scratch)
+            parts.remove()
+        else:
+            parts.finish(target, result.n_rows)
     return result
 
 
@@ -206,11 +188,31 @@ class _Gathered:
         return Catalogue(self.n_rows, self.tally["ok"], n_resumed, top, facts, warnings)
 
 
-def _numbered(pieces: Iterable[Screen]) -> Iterator[tuple[int, Screen]]:
-    first = 1
-    for piece in pieces:
-        yield first, piece
-        first += len(piece.compounds)
+def _score_into(
+    parts: Parts, identity: str, job: _Job, pieces: Pieces, executor: Executor | None
+) -> Catalogue:
+    """Score the pieces that have no part yet, and return the account of all of them."""
+    unread = iter(pieces)
+    # Input that cannot be read must not cost an earlier run its parts.
+    first = next(unread)
+    parts.start(identity)
+
+    gathered = _Gathered(job)
+    for path in parts.paths():
+        gathered.add(None if job.budget is None else pd.read_parquet(path), read_note(path))
+    n_resumed = gathered.n_rows
+    remaining = islice(chain([first], unread), gathered.n_pieces, None)
+    with progress("Catalogue", None) as advance, closing(_scored(job, remaining, executor)) as scored:
+        for rows, note in scored:
+            number = gathered.n_pieces
+            gathered.add(rows, note)
+            if gathered.best is not None:
+                # A row that is not among the best now never will be.
+                rows = rows[rows["input_row"].isin(gathered.best["input_row"])]
+            parts.write(number, rows, note)
+            advance(1)
+    parts.check_count(gathered.n_rows, pieces.n_rows)
+    return gathered.result(n_resumed)
 
 
 def _scored(

@@ -70,6 +70,17 @@ def test_bad_input_ends_with_one_message_and_damages_nothing(tmp_path, capsys, a
     }
 
 
+@pytest.mark.parametrize("locked", ["old.csv", "old_rejected.csv"])
+def test_if_one_file_cannot_be_replaced_neither_is(tmp_path, capsys, open_elsewhere, locked):
+    earlier = dict.fromkeys(["old.csv", "old_rejected.csv"], "earlier")
+    for name, text in earlier.items():
+        (tmp_path / name).write_text(text)
+    open_elsewhere(tmp_path / locked)
+    assert main(["prepare", "screen.csv", "--out", "old.csv"]) == 2
+    assert f"{locked}: cannot be replaced" in capsys.readouterr().err
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == earlier | {"screen.csv": SCREEN}
+
+
 def test_every_field_has_an_option():
     assert list(options._LAYOUT) == [field.name for field in fields(hp.Layout)]
     assert list(options._PROTOCOL) == ["protocol", *(field.name for field in fields(hp.Protocol))]

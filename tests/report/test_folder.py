@@ -1,12 +1,14 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import hitprior as hp
 from hitprior.report.folder import report_folder, write_page
-from hitprior.report.page import Page, Section, Table
+from hitprior.report.page import Page, Picture, Section, Table
 
 
 def write(out, table="first", summary=None, fail=None):
@@ -58,6 +60,49 @@ def test_an_edited_summary_cannot_delete_a_file_outside_the_folder(tmp_path):
     assert (tmp_path / "precious").read_text() == "mine"
 
 
+def test_a_second_report_into_one_folder_is_refused_before_its_work(tmp_path):
+    with report_folder(tmp_path / "out") as folder:
+        with pytest.raises(hp.InputError, match="another run of hitprior"), report_folder(tmp_path / "out"):
+            pytest.fail("the second report began")
+        write_page(folder, Page("First", "", []), {})
+    assert set(contents(tmp_path)) == {"out/report.html", "out/summary.json"}
+
+
+@pytest.mark.parametrize("locked", ["report.html", "summary.json", "tables/first.csv", "tables/second.csv"])
+def test_a_file_that_cannot_be_replaced_leaves_the_old_report_whole(tmp_path, open_elsewhere, locked):
+    write(tmp_path)
+    before = contents(tmp_path)
+    open_elsewhere(tmp_path / locked)
+    with pytest.raises(hp.InputError, match=f"{locked}: cannot be replaced.*another program"):
+        write(tmp_path, "second")
+    assert contents(tmp_path) == before
+
+
+def test_at_no_moment_is_there_a_mix_or_a_page_without_the_rest(tmp_path, monkeypatch):
+    def visible():
+        return {item for item in contents(tmp_path).items() if not item[0].startswith(".")}
+
+    write(tmp_path)
+    old, states, move = visible(), [], Path.replace
+    monkeypatch.setattr(Path, "replace", lambda *paths: (move(*paths), states.append(visible())))
+    write(tmp_path, "second")
+    new = visible()
+    assert len(states) == 6
+    for state in states:
+        assert state <= old or state <= new
+        assert "report.html" not in dict(state) or state == new
+        assert "summary.json" in dict(state) or not state
+
+
+def test_a_new_report_keeps_the_permissions_of_the_old(tmp_path):
+    write(tmp_path)
+    modes = {tmp_path / "report.html": 0o600, tmp_path / "tables" / "first.csv": 0o640}
+    for path, mode in modes.items():
+        path.chmod(mode)
+    write(tmp_path)
+    assert {path: path.stat().st_mode & 0o777 for path in modes} == modes
+
+
 def test_a_file_is_no_folder(tmp_path):
     (tmp_path / "taken").write_text("mine")
     with pytest.raises(hp.InputError, match="cannot be written"):
@@ -69,3 +114,9 @@ def test_tables_are_unrounded_and_inert_and_the_summary_is_strict_json(tmp_path)
     assert (tmp_path / "tables" / "first.csv").read_text().splitlines()[1] == f"'=1+1,{-1 / 3}"
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert (summary["bic"], summary["count"]) == (None, 3)
+
+
+def test_a_figure_is_written_as_a_png(tmp_path):
+    with report_folder(tmp_path) as folder:
+        write_page(folder, Page("Title", "", [Section("A", [Picture("plot", Figure(), "Caption")])]), {})
+    assert (tmp_path / "figures" / "plot.png").read_bytes().startswith(b"\x89PNG\r\n")

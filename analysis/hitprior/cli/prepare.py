@@ -25,7 +25,7 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Clean a screen, and write its counts and descriptors. Rejected compounds go in a file beside them."""
-    from hitprior.runtime.files import replacing
+    from hitprior.runtime.files import replacing_together
     from hitprior.screens import prepare, read_screen, write_csv
     from hitprior.screens.files import check_not_input
 
@@ -34,13 +34,13 @@ def command(
     rejected = out.with_name(f"{out.stem}_rejected.csv")
     for path in (out, rejected):
         check_not_input(path, screen, layout)
-    with computing(jobs, scheduler) as executor, replacing(out) as scratch:
+    with computing(jobs, scheduler) as executor, replacing_together(out, rejected) as (new_out, new_rejected):
         library = prepare(read_screen(screen, layout), protocol, executor=executor)
         if out.suffix.lower() == ".csv":
-            write_csv(library.compounds, scratch)
+            write_csv(library.compounds, new_out)
         else:
-            library.compounds.to_parquet(scratch, index=False)
-        write_csv(library.rejected, rejected)
+            library.compounds.to_parquet(new_out, index=False)
+        write_csv(library.rejected, new_rejected)
     print(library)
     print(f"\nWrote {len(library.compounds):,} compounds to {out}")
     print(f"Wrote {len(library.rejected):,} rejected compounds, each with its reason, to {rejected}")

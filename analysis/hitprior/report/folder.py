@@ -2,47 +2,39 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from hitprior.report.page import Page
 from hitprior.report.render import render
-from hitprior.runtime.files import PathLike
+from hitprior.runtime.files import PathLike, holding, publish, resolved
 from hitprior_models import InputError
 
 _SUMMARY = "summary.json"
-_ENTRIES = ("report.html", _SUMMARY, "model.nc", "ranked.csv", "tables", "figures")
+_PAGE = "report.html"
+_ENTRIES = (_PAGE, _SUMMARY, "model.nc", "ranked.csv", "tables", "figures")
 
 
 @contextmanager
 def report_folder(out: PathLike) -> Iterator[Path]:
     """Yield a scratch folder, whose files replace the report in ``out`` if the block succeeds.
 
-    Enter it before the long work, so that an unusable ``out`` is refused at once.
+    Enter it before the long work, so that an ``out`` that is unusable or in use is refused at once.
     """
-    target = Path(out).expanduser().resolve()
-    is_new = not target.exists()
-    try:
-        target.mkdir(parents=True, exist_ok=True)
+    target = resolved(out)
+    with holding(out, inside=True) as scratch:
         earlier = _earlier_report(target)
         _refuse_foreign(out, [] if earlier else [name for name in _ENTRIES if (target / name).exists()])
-        with TemporaryDirectory(prefix=".hitprior-", dir=target) as scratch:
-            yield Path(scratch)
-            written = _files(Path(scratch))
-            _refuse_foreign(out, [name for name in written - earlier if (target / name).exists()])
-            for name in written:
-                (target / name).parent.mkdir(exist_ok=True)
-                Path(scratch, name).replace(target / name)
-        for name in earlier - written:
-            (target / name).unlink()
-    except OSError as error:
-        raise InputError(f"{out}: the report cannot be written ({error.strerror or error}).") from error
-    finally:
-        if is_new:
-            with suppress(OSError):
-                target.rmdir()  # succeeds only if nothing was written
+        new = scratch / "new"
+        new.mkdir()
+        yield new
+        written = _files(new)
+        _refuse_foreign(out, [name for name in written - earlier if (target / name).exists()])
+        # Should the process be killed among the moves, the summary tells the next run which files are
+        # ours, and there is no page unless the report is whole.
+        names = sorted(written | earlier, key=lambda name: (name != _SUMMARY, name == _PAGE, name))
+        publish({target / name: new / name if name in written else None for name in names}, scratch)
 
 
 def write_summary(folder: Path, page: Page, summary: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,7 +68,7 @@ def _earlier_report(target: Path) -> set[str]:
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         return set()
     present = [*target.iterdir(), *target.glob("tables/*"), *target.glob("figures/*")]
-    return listed & {path.relative_to(target).as_posix() for path in present}
+    return listed & {path.relative_to(target).as_posix() for path in present if path.is_file()}
 
 
 def _refuse_foreign(out: PathLike, names: list[str]) -> None:

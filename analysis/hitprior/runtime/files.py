@@ -33,8 +33,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def replacing_together(*paths: PathLike) -> Iterator[list[Path]]:
     """Yield a scratch path for each file. If the block succeeds, all of the files are replaced or none."""
     targets = [resolved(path) for path in paths]
-    if all(any(folder.name.startswith(_HIDDEN) for folder in target.parents) for target in targets):
-        # These are in the scratch folder of an enclosing block, which has the lock and reports errors.
+    if all(map(_is_scratch, targets)):
+        # An enclosing block has the lock, and reports errors under the name that the user gave.
         yield targets
         return
     with ExitStack() as stack:
@@ -61,15 +61,11 @@ def holding(path: PathLike, *, inside: bool = False) -> Iterator[Path]:
     # A hash, since the name may be as long as a name can be. Some file systems ignore case.
     stem = _HIDDEN + sha256(os.fsencode(name.casefold())).hexdigest()[:12]
     try:
-        with _created(folder), _locked(folder / f"{stem}.lock"):
+        with _created(folder), _locked(folder / f"{stem}.lock", path):
             for left_by_a_killed_run in folder.glob(f"{stem}-*"):
                 shutil.rmtree(left_by_a_killed_run, ignore_errors=True)
             with TemporaryDirectory(prefix=f"{stem}-", dir=folder) as scratch:
                 yield Path(scratch)
-    except Timeout as error:
-        raise InputError(
-            f"{path}: another run of hitprior is writing it. Wait for that to end, or name another output."
-        ) from error
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise InputError(f"{path}: cannot be written ({reason}).") from error
@@ -84,26 +80,35 @@ def publish(staged: Mapping[Path, Path | None], scratch: Path) -> None:
     arrivals = [(new, target) for target, new in staged.items() if new is not None]
     for new, target in arrivals:
         _copy_permissions(target, new)
-    old = Path(mkdtemp(dir=scratch))
-    departures = [(target, old / str(number)) for number, target in enumerate(staged) if target.exists()]
-    # One file replaces another in a single step.
+    # One file replaces another in a single step, so it need not leave first.
     in_one_step = len(staged) == len(arrivals) == 1 and arrivals[0][0].is_file()
-    moves = arrivals if in_one_step else departures[::-1] + arrivals
-    started = []
-    try:
-        for source, destination in moves:
-            started.append((source, destination))
-            source.replace(destination)
-    except BaseException as error:
-        for moved_from, moved_to in [] if in_one_step else started[::-1]:
-            if not moved_from.exists():
-                moved_to.replace(moved_from)
-        if isinstance(error, PermissionError):
-            raise InputError(
-                f"{source if source in staged else destination}: cannot be replaced ({error.strerror}), so "
-                "nothing was changed. If another program has it open, close it and run the command again."
-            ) from error
-        raise
+    departures = [
+        (target, Path(mkdtemp(dir=new.parent if new and _is_scratch(new) else scratch), "old"))
+        for target, new in reversed(list(staged.items()))
+        if target.exists() and not in_one_step
+    ]
+    with ExitStack() as folders, ExitStack() as undo:
+        for source, destination in departures + arrivals:
+            folders.enter_context(_created(destination.parent))
+            if not in_one_step:
+                undo.callback(_move_back, source, destination)
+            try:
+                source.replace(destination)
+            except PermissionError as error:
+                raise InputError(
+                    f"{source if source in staged else destination}: cannot be replaced ({error.strerror}), "
+                    "so nothing was changed. If another program has it open, close it and run again."
+                ) from error
+        undo.pop_all()
+
+
+def _move_back(source: Path, destination: Path) -> None:
+    if not source.exists():
+        destination.replace(source)
+
+
+def _is_scratch(path: Path) -> bool:
+    return any(folder.name.startswith(_HIDDEN) for folder in path.parents)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:
@@ -120,16 +125,23 @@ def _copy_permissions(old: Path, new: Path) -> None:
 
 
 @contextmanager
-def _locked(file: Path) -> Iterator[None]:
+def _locked(file: Path, output: PathLike) -> Iterator[None]:
     # The system releases the lock of a killed process. The mode lets another user take it then.
-    with FileLock(file, blocking=False, mode=0o666):
-        try:
-            yield
-        finally:
-            # Safe only while the lock is held: filelock rejects a lock on a file that has been deleted.
-            # On Windows this fails, and filelock deletes the file itself.
-            with suppress(OSError):
-                file.unlink()
+    lock = FileLock(file, mode=0o666)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise InputError(
+            f"{output}: another run of hitprior is writing it. Wait for that to end, or name another output."
+        ) from error
+    try:
+        yield
+    finally:
+        # Safe only while the lock is held: filelock rejects a lock on a file that has been deleted.
+        # On Windows this fails, and filelock deletes the file itself.
+        with suppress(OSError):
+            file.unlink()
+        lock.release()
 
 
 @contextmanager

@@ -1,9 +1,9 @@
 """NUTS on the PyMC model, in coordinates whitened by the Laplace approximation."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import numba
@@ -33,6 +33,8 @@ TUNING_DRAWS = 200
 _NEXT_ACCEPTANCE = {0.8: 0.95, 0.95: 0.99}
 _LONGER_RUN = 3
 _ROWS_IN_A_PIECE = 17_000
+# PyTensor changes its global settings while it compiles.
+_compiling = Lock()
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,8 @@ def pymc_density(regression: Regression) -> Callable[[FloatArray], tuple[float, 
 
     It is summed over pieces of the rows, so that the graph's intermediate vectors stay in cache.
     """
-    compiled, input_names = _compiled_density(regression.binomial)
+    with _compiling:
+        compiled, input_names = _compiled_density(regression.binomial)
     starts, pieces = range(0, regression.n_rows, _ROWS_IN_A_PIECE), []
     for start in starts:
         inputs = model_inputs(regression.take(slice(start, start + _ROWS_IN_A_PIECE)))
@@ -144,10 +147,8 @@ def _sample(
             blocking=False,
         )
         try:
-            while True:
-                with suppress(TimeoutError):
-                    return sampler.wait(timeout=0.5)
-        except KeyboardInterrupt:
+            return sampler.wait()
+        except BaseException:
             sampler.cancel()
             raise
 

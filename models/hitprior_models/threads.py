@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
+from threading import RLock
 
 from loky import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -14,6 +15,7 @@ from hitprior_models.errors import InputError
 
 _limit: ContextVar[int | None] = ContextVar("jobs", default=None)
 _cores = cache(cpu_count)
+_limiting_thread = RLock()
 
 
 def available_jobs() -> int:
@@ -41,7 +43,7 @@ def limit_jobs(jobs: int | None) -> Iterator[None]:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
     token = _limit.set(jobs)
     try:
-        with _native_libraries().limit(limits=jobs):
+        with _limit_native_threads(jobs):
             yield
     finally:
         _limit.reset(token)
@@ -62,7 +64,21 @@ def map_slices[T](function: Callable[[slice], T], n_rows: int, size: int) -> Ite
 
 def serial_blas() -> AbstractContextManager[object]:
     """Keep BLAS to one thread in a block whose own threads it would otherwise fight for the cores."""
-    return _native_libraries().limit(limits=1)
+    return _limit_native_threads(1)
+
+
+@contextmanager
+def _limit_native_threads(limit: int | None) -> Iterator[None]:
+    # BLAS has one limit for the whole process, so one thread at a time sets it. A second would take
+    # the first one's limit for the original, and put that back at the end.
+    if limit is None or not _limiting_thread.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _native_libraries().limit(limits=limit):
+            yield
+    finally:
+        _limiting_thread.release()
 
 
 @cache

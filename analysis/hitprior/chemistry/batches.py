@@ -8,8 +8,9 @@ from functools import partial
 from itertools import batched
 from typing import TYPE_CHECKING
 
-from rdkit import Chem, rdBase
+from rdkit import Chem
 
+from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import StructureError, parent
 from hitprior.runtime.progress import progress
 from hitprior.runtime.workers import map_tasks
@@ -80,7 +81,7 @@ def tabulate_structures(
 def map_here[T](function: Callable[[Chem.Mol], T], structures: Iterable[str]) -> list[T | StructureError]:
     """Return what `map_structures` does, from this thread and with no progress bar."""
     results: list[T | StructureError] = []
-    with rdBase.BlockLogs():
+    with using_rdkit():
         for smiles in structures:
             try:
                 results.append(function(parent(smiles)))

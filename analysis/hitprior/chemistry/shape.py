@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ from rdkit import Chem, rdBase
 
 from hitprior.chemistry.batches import tabulate_structures
 from hitprior.chemistry.conformers import OUT_OF_TIME, low_energy_conformers
+from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import StructureError
 from hitprior.chemistry.shape_cache import open_cache
 from hitprior.runtime.files import PathLike
@@ -48,7 +50,8 @@ class ShapeSettings:
     seconds
         The time limit for one molecule. One that reaches it has no shape, and is tried again next time.
     cache
-        The folder of results, by default ``hitprior`` in the user's cache folder. It holds no structures.
+        The folder of results, by default ``hitprior`` in the user's cache folder, if that can be
+        written. It holds no structures.
     seed
         Seeds the conformers, and the choice of a sample.
 
@@ -137,8 +140,8 @@ def _look_up_or_compute(
         missing = [parent for parent, result in found.items() if result is None]
         work = partial(_shape, seed=settings.seed, seconds=settings.seconds)
         here = executor is None and len(missing) < _WORTH_WORKERS
-        results = map(work, missing) if here else map_tasks(work, missing, executor)
-        with progress("Conformers", len(missing)) as advance:
+        results = (work(parent) for parent in missing) if here else map_tasks(work, missing, executor)
+        with progress("Conformers", len(missing)) as advance, closing(results):
             for parent, result in zip(missing, results, strict=True):
                 found[parent] = result
                 # Running out of time says as much about the machine as about the molecule.
@@ -152,7 +155,7 @@ def _shape(smiles: str, seed: int, seconds: float) -> dict[str, Any]:
     from hitprior.chemistry.alpha import alpha_distances  # POT takes seconds to import.
 
     try:
-        with rdBase.BlockLogs():
+        with using_rdkit():
             ensemble = low_energy_conformers(smiles, seed, seconds)
     except StructureError as error:
         return {"status": str(error)}

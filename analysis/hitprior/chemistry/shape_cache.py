@@ -1,9 +1,10 @@
 """Keep each molecule's shape as it arrives, so that an interrupted run resumes."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 from hitprior.runtime.files import PathLike
 from hitprior_models import InputError
 
+_FILE = "shapes.sqlite"
 _WAIT_FOR_ANOTHER_RUN = 60
 
 
@@ -39,19 +41,38 @@ class ShapeCache:
 @contextmanager
 def open_cache(folder: PathLike | None, method: str) -> Iterator[ShapeCache]:
     """Open the cache in ``folder``, or in the user's cache folder."""
+    path = _default_file() if folder is None else _named_file(folder)
+    try:
+        with closing(sqlite3.connect(path, timeout=_WAIT_FOR_ANOTHER_RUN, autocommit=True)) as database:
+            database.execute("CREATE TABLE IF NOT EXISTS shapes (key BLOB PRIMARY KEY, result TEXT)")
+            yield ShapeCache(database, method)
+    except sqlite3.Error as error:
+        # SQLite's operational errors are those of the disk; the others are those of a damaged file.
+        remedy = (
+            "Check that its disk has room" if isinstance(error, sqlite3.OperationalError) else "Delete it"
+        )
+        raise InputError(
+            f"{path}: the cache of shapes cannot be used ({error}). {remedy}, or name another folder with "
+            "--cache."
+        ) from error
+
+
+def _default_file() -> Path | str:
+    """Return the file in the user's cache folder. Without a writable home, shapes are kept in memory."""
     from pooch import os_cache  # Worker processes never open the cache.
 
-    path = Path(os_cache("hitprior") if folder is None else folder, "shapes.sqlite").expanduser()
-    advice = "Delete it, or name another folder with --cache."
+    folder = Path(os_cache("hitprior"))
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder / _FILE if os.access(folder, os.W_OK) else ":memory:"
+
+
+def _named_file(folder: PathLike) -> Path:
+    path = Path(folder, _FILE).expanduser()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
             f"{path.parent}: no cache can be kept there ({error.strerror}). Name another folder with --cache."
         ) from error
-    try:
-        with closing(sqlite3.connect(path, timeout=_WAIT_FOR_ANOTHER_RUN, autocommit=True)) as database:
-            database.execute("CREATE TABLE IF NOT EXISTS shapes (key BLOB PRIMARY KEY, result TEXT)")
-            yield ShapeCache(database, method)
-    except sqlite3.Error as error:
-        raise InputError(f"{path}: the cache of shapes cannot be used ({error}). {advice}") from error
+    return path

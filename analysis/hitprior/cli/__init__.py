@@ -1,7 +1,11 @@
 """The command line: it parses, calls and prints."""
 
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
 from io import TextIOWrapper
 from typing import Annotated
 
@@ -32,15 +36,32 @@ def _hitprior(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status: 0 for success, 2 for bad input, 130 after Ctrl-C."""
+    """Run a command and return its exit status.
+
+    It is 0 for success, 1 if a worker died, 2 for bad input, 130 after Ctrl-C and 143 after SIGTERM.
+    """
     if isinstance(sys.stdout, TextIOWrapper):
         # A character that the console lacks must not end a finished run in a traceback.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="hitprior")
-    except InputError as error:
+        with _exiting_on_sigterm():
+            app(arguments, prog_name="hitprior")
+    except (InputError, BrokenExecutor) as error:
         print(f"Error: {error}", file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, InputError) else 1
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
+
+
+@contextmanager
+def _exiting_on_sigterm() -> Iterator[None]:
+    """Turn SIGTERM into an exception, so that it runs the same clean-up as Ctrl-C."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,7 +1,7 @@
 """The options that say where the work runs."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 from typing import Annotated
 
@@ -39,12 +39,18 @@ def computing(jobs: int | None, scheduler: str | None = None) -> Iterator[Execut
             yield None
             return
         try:
-            from distributed import Client
+            from distributed import Client, KilledWorker
         except ImportError as error:
-            raise InputError("--scheduler needs Dask: pip install 'hitprior[dask]'.") from error
+            raise InputError("--scheduler needs Dask: in a clone, run pip install '.[dask]'.") from error
         try:
             client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"--scheduler {scheduler}: no Dask scheduler answers ({error}).") from error
         with client:
-            yield client.get_executor(pure=False)
+            try:
+                yield client.get_executor(pure=False)
+            except KilledWorker as error:
+                raise BrokenExecutor(
+                    "Every Dask worker that tried one of the tasks died, perhaps for lack of memory. "
+                    "See the workers' logs, and raise their --memory-limit."
+                ) from error

@@ -1,6 +1,9 @@
+import signal
 import subprocess
 import sys
+import threading
 
+import nutpie
 import pytest
 
 import hitprior as hp
@@ -42,10 +45,31 @@ def test_a_mistake_ends_with_status_2_and_leaves_the_old_model(counts, tmp_path,
     assert (tmp_path / "model.nc").read_text() == "earlier"
 
 
-def test_the_input_is_never_overwritten(counts):
+def test_the_input_is_never_overwritten(counts, tmp_path):
     before = counts.read_bytes()
-    assert fit(counts, counts) == 2
+    (tmp_path / "link.nc").symlink_to(counts)
+    assert fit(counts, counts) == fit(counts, tmp_path / "link.nc") == 2
     assert counts.read_bytes() == before
+
+
+def test_a_table_is_never_overwritten_with_a_model(counts, tmp_path, capsys):
+    (tmp_path / "other.csv").write_text("mine")
+    assert fit(counts, tmp_path / "other.csv") == 2
+    assert "must end in .nc" in capsys.readouterr().err
+    assert (tmp_path / "other.csv").read_text() == "mine"
+
+
+def test_sigterm_stops_the_sampler_and_writes_nothing(counts, tmp_path, monkeypatch):
+    sample = nutpie.sample
+
+    def endless(model, **options):
+        sampler = sample(model, **options | {"draws": 1_000_000})
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGTERM]).start()
+        return sampler
+
+    monkeypatch.setattr(nutpie, "sample", endless)
+    assert fit(counts, tmp_path / "model.nc", "--descriptors", "logp") == 143
+    assert list(tmp_path.iterdir()) == [counts]
 
 
 def test_ctrl_c_ends_quietly_and_writes_nothing(counts, tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
 import shutil
 from concurrent.futures import Executor, Future
+from functools import partial
 from itertools import count
 
 import pandas as pd
 import pytest
+from rdkit import Chem
 
 import hitprior as hp
 from hitprior.ranking import catalogue
@@ -98,6 +100,23 @@ def test_a_folder_of_the_users_is_left_alone(model, vendor, tmp_path, name):
     assert (tmp_path / name / "part-0000000.parquet").read_text() == "mine"
 
 
+def sdf_titles(path):
+    return [record.GetProp("_Name") for record in Chem.SDMolSupplier(str(path))]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx", "sdf"])
+def test_the_top_is_written_in_every_format(model, vendor, tmp_path, suffix):
+    out = tmp_path / f"best.{suffix}"
+    hp.rank_catalogue(model, vendor, out, top=3)
+    readers = {
+        "csv": pd.read_csv,
+        "parquet": pd.read_parquet,
+        "xlsx": partial(pd.read_excel, engine="openpyxl"),
+    }
+    written = sdf_titles(out) if suffix == "sdf" else readers[suffix](out).compound_id.tolist()
+    assert written == hp.rank(model, vendor).compound_id[:3].tolist()
+
+
 class Meddling(Executor):
     """Runs each task at once, and calls ``act`` as the last one's result is asked for."""
 
@@ -136,9 +155,9 @@ def test_a_result_with_a_part_missing_does_not_appear(model, vendor, tmp_path):
 
 def test_a_resumed_top_whose_parts_miscount_does_not_appear(model, vendor, tmp_path):
     interrupt(model, vendor, tmp_path / "best.csv", top=5)
-    partial = tmp_path / "best.csv.partial"
+    parts = tmp_path / "best.csv.partial"
     for number in (2, 3):
-        shutil.copy(partial / "part-0000000.parquet", partial / f"part-000000{number}.parquet")
+        shutil.copy(parts / "part-0000000.parquet", parts / f"part-000000{number}.parquet")
     with pytest.raises(hp.InputError, match="140 rows, but the input has 120"):
         hp.rank_catalogue(model, vendor, tmp_path / "best.csv", top=5)
     assert not (tmp_path / "best.csv").exists()

@@ -5,12 +5,21 @@ from rdkit import Chem
 
 import hitprior as hp
 
-NAMES = ["=1+1", "000123", "<script>é</script>", "$$$$", "two\n\nlines", "https://example.org", "{=A1}"]
+NAMES = [
+    "=1+1",
+    "000123",
+    "<script>é</script>",
+    "$$$$",
+    "two\n\nlines",
+    "https://example.org",
+    "{=A1}",
+    "<r><t>x</t></r>",
+]
 
 
 @pytest.fixture(scope="module")
 def ranking(model):
-    smiles = ["NCCc1ccccc1.Cl", "CCO", "CCN", "CCC", "CCCl", "CCF", "CC O"]
+    smiles = ["NCCc1ccccc1.Cl", "CCO", "CCN", "CCC", "CCCl", "CCF", "CCBr", "CC O"]
     table = pd.DataFrame(
         {"compound_id": NAMES, "smiles": smiles, "=note": "@x", "n_active": 0, "n_tested": 3}
     )
@@ -35,6 +44,11 @@ def test_a_csv_holds_no_formula(ranking, tmp_path):
     assert table["'=note"][0] == "'@x"
 
 
+def test_a_carriage_return_starts_no_row_of_a_csv(ranking, tmp_path):
+    hp.write_ranking(ranking.assign(note="a\r=1+1"), tmp_path / "ranked.csv")
+    assert pd.read_csv(tmp_path / "ranked.csv").note.tolist() == ["a\r=1+1"] * len(NAMES)
+
+
 def test_parquet_keeps_every_value(ranking, tmp_path):
     hp.write_ranking(ranking, tmp_path / "ranked.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "ranked.parquet"), pd.DataFrame(ranking))
@@ -43,7 +57,7 @@ def test_parquet_keeps_every_value(ranking, tmp_path):
 def test_an_sdf_has_a_record_for_every_row(ranking, tmp_path):
     hp.write_ranking(ranking, tmp_path / "ranked.sdf")
     records = list(Chem.SDMolSupplier(str(tmp_path / "ranked.sdf")))
-    assert [record.GetNumAtoms() for record in records] == [10, 3, 3, 3, 3, 3, 0]
+    assert [record.GetNumAtoms() for record in records] == [10, 3, 3, 3, 3, 3, 3, 0]
     assert [record.GetProp("compound_id").split() for record in records] == [name.split() for name in NAMES]
     assert float(records[0].GetProp("hit_rate")) == ranking.hit_rate[0]
 

@@ -9,7 +9,7 @@ import typer
 from hitprior.cli.computing import Jobs, Scheduler, Seed, computing
 from hitprior.cli.modelling import PANEL, Covariates, Descriptors, predictors, read_for_model
 from hitprior.cli.options import takes_layout, takes_protocol
-from hitprior_models import ConvergenceWarning, Prior
+from hitprior_models import ConvergenceWarning, InputError, Prior
 
 if TYPE_CHECKING:
     from hitprior.screens import Layout, Protocol
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def command(
     screen: Annotated[list[Path], typer.Argument(help="Files or folders of outcomes or counts.")],
     *,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The model file, such as model.nc.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The model file, ending in .nc.")],
     descriptors: Descriptors = None,
     covariates: Covariates = None,
     degree: Annotated[int, typer.Option(help="The degree of the polynomials.", rich_help_panel=PANEL)] = 2,
@@ -48,6 +48,8 @@ def command(
     from hitprior.screens import prepare
     from hitprior.screens.files import check_not_input
 
+    if out.suffix.lower() != ".nc":
+        raise InputError(f"--out {out}: a model is a netCDF file, so the name must end in .nc.")
     require_degree(degree)
     check_not_input(out, screen, layout)
     chosen, linear = predictors(descriptors), predictors(covariates)

@@ -1,17 +1,20 @@
 """Write a ranking as CSV, Parquet, Excel or SDF."""
 
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xlsxwriter
-from rdkit import Chem, rdBase
+from rdkit import Chem
+from xlsxwriter.exceptions import FileCreateError
 
 from hitprior.chemistry import StructureError, parent
+from hitprior.chemistry.locking import using_rdkit
 from hitprior.ranking.table import notes
 from hitprior.runtime.files import PathLike, replacing
-from hitprior.screens import spreadsheet_safe
+from hitprior.screens import write_csv
 from hitprior_models import InputError
 
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
@@ -47,15 +50,11 @@ def write_ranking(ranking: pd.DataFrame, path: PathLike) -> None:
 
 def writer_for(path: PathLike) -> Callable[[pd.DataFrame, Path], None]:
     """Return the function that writes this kind of file."""
-    writers = {".csv": _csv, ".parquet": _parquet, ".xlsx": _excel, ".sdf": _sdf}
+    writers = {".csv": write_csv, ".parquet": _parquet, ".xlsx": _excel, ".sdf": _sdf}
     suffix = Path(path).suffix.lower()
     if suffix not in writers:
         raise InputError(f"{path}: a ranking's name must end in one of {', '.join(writers)}.")
     return writers[suffix]
-
-
-def _csv(ranking: pd.DataFrame, path: Path) -> None:
-    spreadsheet_safe(ranking).to_csv(path, index=False)
 
 
 def _parquet(ranking: pd.DataFrame, path: Path) -> None:
@@ -69,46 +68,56 @@ def _parquet(ranking: pd.DataFrame, path: Path) -> None:
 def _excel(ranking: pd.DataFrame, path: Path) -> None:
     if len(ranking) > _EXCEL_ROWS:
         raise InputError(f"Excel holds {_EXCEL_ROWS:,} rows, not {len(ranking):,}. Write .csv or .parquet.")
-    options = {"constant_memory": True, "tmpdir": str(path.parent)}
-    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
-        sheet, bold = book.add_worksheet("Ranking"), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 1)
-        sheet.set_column(0, ranking.shape[1] - 1, 14)
-        sheet.autofilter(0, 0, len(ranking), ranking.shape[1] - 1)
-        for column, name in enumerate(ranking):
-            sheet.write_string(0, column, str(name), bold)
-        for row, values in enumerate(ranking.itertuples(index=False, name=None), start=1):
-            for column, value in enumerate(values):
-                if _is_missing(value):
-                    continue
-                if isinstance(value, bool | np.bool_):
-                    sheet.write_boolean(row, column, bool(value))
-                # Excel keeps 15 digits, so a longer registry number goes as text.
-                elif isinstance(value, int | float | np.number) and abs(float(value)) < 1e15:
-                    sheet.write_number(row, column, float(value))
-                elif len(str(value)) <= _EXCEL_CELL:
-                    sheet.write_string(row, column, str(value))
-                else:
-                    raise InputError(
-                        f"Row {row:,} of {ranking.columns[column]} is longer than the {_EXCEL_CELL:,} "
-                        "characters of an Excel cell. Write .csv or .parquet."
-                    )
-        about = book.add_worksheet("About")
-        for row, line in enumerate(notes(ranking)):
-            about.write_string(row, 0, line)
+    # The archive is made in memory: after a failed write, its finaliser would print a traceback.
+    archive = BytesIO()
+    try:
+        with xlsxwriter.Workbook(archive, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
+            _fill_workbook(book, ranking)
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError
+    path.write_bytes(archive.getbuffer())
+
+
+def _fill_workbook(book: xlsxwriter.Workbook, ranking: pd.DataFrame) -> None:
+    sheet, bold = book.add_worksheet("Ranking"), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 1)
+    sheet.set_column(0, ranking.shape[1] - 1, 14)
+    sheet.autofilter(0, 0, len(ranking), ranking.shape[1] - 1)
+    for column, name in enumerate(ranking):
+        sheet.write_string(0, column, str(name), bold)
+    for row, values in enumerate(ranking.itertuples(index=False, name=None), start=1):
+        for column, value in enumerate(values):
+            if _is_missing(value):
+                continue
+            if isinstance(value, bool | np.bool_):
+                sheet.write_boolean(row, column, bool(value))
+            # Excel keeps 15 digits, so a longer registry number goes as text.
+            elif isinstance(value, int | float | np.number) and abs(float(value)) < 1e15:
+                sheet.write_number(row, column, float(value))
+            elif len(str(value)) <= _EXCEL_CELL:
+                sheet.write_string(row, column, str(value))
+            else:
+                raise InputError(
+                    f"Row {row:,} of {ranking.columns[column]} is longer than the {_EXCEL_CELL:,} "
+                    "characters of an Excel cell. Write .csv or .parquet."
+                )
+    about = book.add_worksheet("About")
+    for row, line in enumerate(notes(ranking)):
+        about.write_string(row, 0, line)
 
 
 def _sdf(ranking: pd.DataFrame, path: Path) -> None:
     if "smiles" not in ranking or (len(ranking) and ranking["smiles"].isna().all()):
         raise InputError("An SDF needs structures, and this ranking has none. Write .csv, .parquet or .xlsx.")
-    with path.open("w", encoding="utf-8") as file, Chem.SDWriter(file) as writer, rdBase.BlockLogs():
-        for values in ranking.itertuples(index=False, name=None):
+    with path.open("w", encoding="utf-8") as file, using_rdkit():
+        for number, values in enumerate(ranking.itertuples(index=False, name=None)):
             record = dict(zip(ranking.columns, values, strict=True))
             mol = _as_given(record["smiles"])
             mol.SetProp("_Name", _one_line(record.get("compound_id", "")))
             for name, value in record.items():
                 mol.SetProp(_one_line(name), "" if _is_missing(value) else _one_line(value))
-            writer.write(mol)
+            # RDKit's own writing cannot pass on the error of a full disk.
+            file.write(Chem.SDWriter.GetText(mol, molid=number))
 
 
 def _as_given(smiles: str) -> Chem.Mol:

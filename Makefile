@@ -1,7 +1,8 @@
 BIN := .venv/bin
 BENCH ?= speed
+PARALLEL ?= --numprocesses logical --maxprocesses 4 --dist loadfile
 
-.PHONY: report test lab bench docs
+.PHONY: report test test-lowest lab bench docs
 
 report: .venv/core.stamp
 	$(BIN)/hitprior report --out report
@@ -11,7 +12,10 @@ test: .venv/dev.stamp
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest $(PARALLEL)
+
+test-lowest: .venv-lowest/lowest.stamp
+	.venv-lowest/bin/pytest $(PARALLEL)
 
 lab: .venv/lab.stamp
 	$(BIN)/jupyter lab notebooks
@@ -23,5 +27,11 @@ docs: .venv/dev.stamp
 	$(BIN)/mkdocs build --strict
 
 .venv/%.stamp: pyproject.toml constraints.txt
-	sh scripts/install.sh $(filter-out core,$*)
+	sh scripts/install.sh .venv constraints.txt $(filter-out core,$*)
+	touch $@
+
+# Each "name>=version" in pyproject.toml becomes name==version.
+.venv-lowest/lowest.stamp: pyproject.toml
+	grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+' $< | sed -E 's/^"//; s/\[.*\]//; s/>=/==/' > .venv-lowest.txt
+	sh scripts/install.sh $(@D) .venv-lowest.txt dev
 	touch $@

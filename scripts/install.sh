@@ -1,6 +1,7 @@
 #!/bin/sh
-# Makes .venv if it is missing, and installs hitprior there at the tested versions: install.sh [EXTRA]
+# Makes an environment if it is missing, and installs hitprior there: install.sh FOLDER CONSTRAINTS [EXTRA]
 set -eu
+venv=$1 constraints=$2 extra=${3:-}
 
 has() { command -v "$1" >/dev/null 2>&1; }
 
@@ -13,25 +14,25 @@ find_python() {
     done
 }
 
-if [ ! -x .venv/bin/python ]; then
+if [ ! -x "$venv/bin/python" ]; then
     python=$(find_python)
     # With its own pip, the environment stays usable where uv is absent.
-    if [ -n "$python" ] && "$python" -m venv .venv; then
+    if [ -n "$python" ] && "$python" -m venv "$venv"; then
         :
     elif has uv; then
-        uv venv --clear --seed --python 3.12 .venv
+        uv venv --clear --seed --python 3.12 "$venv"
     else
-        rm -rf .venv
+        rm -rf "$venv"
         echo "hitprior needs Python 3.12 or later with its venv module, or uv, and found neither." >&2
         echo "Install one of them and run make again." >&2
         exit 1
     fi
 fi
 
-set -- --quiet --constraint constraints.txt --editable ".${1:+[$1]}"
-echo "Installing into .venv; the first time takes a minute or two." >&2
+set -- --quiet --constraint "$constraints" --editable ".${extra:+[$extra]}"
+echo "Installing into $venv; the first time takes a minute or two." >&2
 if has uv; then
-    uv pip install --python .venv/bin/python "$@"
+    uv pip install --python "$venv/bin/python" "$@"
 else
-    .venv/bin/python -m pip install "$@"
+    "$venv/bin/python" -m pip install "$@"
 fi

@@ -1,5 +1,6 @@
 """The distribution as a stranger gets it."""
 
+import ast
 import inspect
 import json
 import os
@@ -7,12 +8,16 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import hitprior as hp
 
@@ -66,6 +71,39 @@ def test_every_public_name_has_an_example():
 def test_importing_changes_no_global_setting():
     done = subprocess.run([sys.executable, "-c", SETTINGS_BEFORE_AND_AFTER], capture_output=True, text=True)
     assert (done.returncode, done.stderr, done.stdout) == (0, "", "")
+
+
+def imported_modules():
+    for file in [*ROOT.glob("analysis/**/*.py"), *ROOT.glob("models/**/*.py")]:
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module
+
+
+@pytest.fixture(scope="module")
+def requirements():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = map(Requirement, project["dependencies"] + project["optional-dependencies"]["dask"])
+    return {canonicalize_name(requirement.name): requirement.specifier for requirement in declared}
+
+
+def test_the_dependencies_are_what_is_imported(requirements):
+    modules = {name.partition(".")[0] for name in imported_modules()}
+    modules -= {*sys.stdlib_module_names, "hitprior", "hitprior_models"}
+    providers = packages_distributions()
+    imported = {canonicalize_name(providers[module][0]) for module in modules}
+    # xarray imports the engine that we name.
+    assert imported | {"h5netcdf"} == set(requirements)
+
+
+def test_every_dependency_has_a_lower_bound_and_a_pin_within_its_bounds(requirements):
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pins = dict(line.partition(" ;")[0].split("==") for line in lines)
+    for name, bounds in requirements.items():
+        assert ">=" in {bound.operator for bound in bounds}, name
+        assert pins[name] in bounds, name
 
 
 def test_without_python_or_uv_make_says_what_it_needs(tmp_path):

@@ -1,12 +1,12 @@
 """RDKit's PAINS filters (Baell and Holloway, 2010), behind a screen that skips most of them."""
 
+import csv
 from functools import cache
+from pathlib import Path
 
 import numpy as np
-from rdkit import Chem, DataStructs
+from rdkit import Chem, DataStructs, RDConfig
 from rdkit.Chem.FilterCatalog import FilterCatalog, FilterCatalogParams
-
-_PICKLE_START = b"\xef\xbe\xad\xde"
 
 
 def pains(mol: Chem.Mol) -> str:
@@ -24,9 +24,9 @@ def pains(mol: Chem.Mol) -> str:
 @cache
 def _filters() -> tuple[list[str], list[Chem.Mol], list[DataStructs.ExplicitBitVect]]:
     catalogue = FilterCatalog(FilterCatalogParams.FilterCatalogs.PAINS)
-    entries = [catalogue.GetEntry(number) for number in range(catalogue.GetNumEntries())]
-    # An entry shows its pattern only as the pickled molecule inside its serialised form.
-    serialised = (entry.Serialize() for entry in entries)
-    patterns = [Chem.Mol(entry[entry.index(_PICKLE_START) :]) for entry in serialised]
-    screens = [Chem.PatternFingerprint(pattern) for pattern in patterns]
-    return [entry.GetDescription() for entry in entries], patterns, screens
+    names = [catalogue.GetEntry(number).GetDescription() for number in range(catalogue.GetNumEntries())]
+    # The catalogue does not show its patterns, but RDKit ships the file from which it was made.
+    with Path(RDConfig.RDDataDir, "Pains", "wehi_pains.csv").open(encoding="utf-8", newline="") as file:
+        smarts = {label: pattern for pattern, label in csv.reader(file)}
+    patterns = [Chem.MolFromSmarts(smarts[f"<regId={name}>"], mergeHs=True) for name in names]
+    return names, patterns, [Chem.PatternFingerprint(pattern) for pattern in patterns]

@@ -8,7 +8,18 @@ from typing import Any
 from hitprior.datasets.public import BUNDLED, BUNDLED_CREDIT
 from hitprior.report.page import Facts, Heading, Paragraph, Section
 
-_PACKAGES = ("hitprior", "rdkit", "pymc", "nutpie", "arviz", "numba", "numpy", "scipy", "pandas", "duckdb")
+_PACKAGES = (
+    "hitprior",
+    "rdkit",
+    "pymc",
+    "nutpie",
+    "arviz-stats",
+    "numba",
+    "numpy",
+    "scipy",
+    "pandas",
+    "duckdb",
+)
 
 
 def provenance(settings: Mapping[str, Any], checksums: Mapping[str, str]) -> tuple[Section, dict[str, Any]]:

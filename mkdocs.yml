@@ -24,6 +24,7 @@ plugins:
             separate_signature: true
 nav:
   - index.md
+  - install.md
   - report.md
   - input.md
   - cleaning.md

@@ -12,6 +12,7 @@ from hitprior.chemistry.alerts import pains
 from hitprior.chemistry.batches import map_here, map_structures
 from hitprior.chemistry.descriptors import descriptor_values, scaffold_smiles
 from hitprior.chemistry.fingerprints import Bits, morgan_bits
+from hitprior.chemistry.ionisation import ionisation_class
 from hitprior.chemistry.parents import StructureError
 
 
@@ -21,6 +22,7 @@ class Wanted:
 
     descriptors: bool
     fingerprint: bool
+    ionisation: bool = False
 
 
 class Features(NamedTuple):
@@ -31,6 +33,7 @@ class Features(NamedTuple):
     bits: Bits | None = None
     pains: str | None = None
     scaffold: str | None = None
+    ionisation: str | None = None
 
 
 def structure_features(smiles: Iterable[str], wanted: Wanted, executor: Executor | None) -> list[Features]:
@@ -49,7 +52,11 @@ def _with_reasons(found: list[Features | StructureError]) -> list[Features]:
 
 
 def _features(wanted: Wanted, mol: Chem.Mol) -> Features:
-    descriptors = descriptor_values(mol) if wanted.descriptors else None
     return Features(
-        "ok", descriptors, morgan_bits(mol) if wanted.fingerprint else None, pains(mol), scaffold_smiles(mol)
+        "ok",
+        descriptor_values(mol) if wanted.descriptors else None,
+        morgan_bits(mol) if wanted.fingerprint else None,
+        pains(mol),
+        scaffold_smiles(mol),
+        ionisation_class(mol) if wanted.ionisation else None,
     )

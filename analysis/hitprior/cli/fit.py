@@ -42,6 +42,7 @@ def command(
 ) -> None:
     """Fit one model to a screen and save it, for `hitprior rank` or for Python."""
     from hitprior import hitrate
+    from hitprior.hitrate.computed import collection_with_computed
     from hitprior.hitrate.descriptive import standard_descriptors
     from hitprior.hitrate.terms import FINGERPRINT, require_degree
     from hitprior.runtime.files import replacing
@@ -57,6 +58,7 @@ def command(
         # Each result prints its own warnings.
         warnings.simplefilter("ignore", ConvergenceWarning)
         library = prepare(read_for_model(screen, layout, [*chosen, *linear]), protocol, executor=executor)
+        library = collection_with_computed(library, [*chosen, *linear], executor)
         results: list[object] = [library]
         if not chosen and degree:
             counted = [name for name in linear if name != FINGERPRINT]

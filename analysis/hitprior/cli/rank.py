@@ -103,7 +103,11 @@ def command(
             ranking, n_written = result.top, result.n_rows
         else:
             ranking = hp.rank(
-                fit, hp.read_screen(candidates, layout), hits_of=hits_of, executor=executor, **criteria
+                fit,
+                hp.read_screen(candidates, layout, properties=fit.spec.predictors),
+                hits_of=hits_of,
+                executor=executor,
+                **criteria,
             )
             print(*notes(ranking), sep="\n")
         if top is not None and ranking is not None:

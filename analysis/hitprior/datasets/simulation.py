@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from hitprior.chemistry import DESCRIPTORS
 from hitprior.screens import Screen, Source, read_screen
 from hitprior.screens.screen import Results
 from hitprior_models import InputError
@@ -48,7 +49,7 @@ def simulate(
     A compound meets between half and all of the assays that are open to it. By default these are alike;
     the last four arguments make the screen more like a real one. The column ``true_rate`` is a compound's
     chance of a hit, averaged over the assays in proportion to the compounds that they are open to.
-    There are no structures.
+    There are no structures, and the descriptors stand for hitprior's own.
 
     Parameters
     ----------
@@ -112,7 +113,9 @@ def simulate(
         table["sub_library"] = np.char.add("part ", (part + 1).astype(str))
     screen = read_screen(table.assign(n_active=n_active, n_tested=n_tested, true_rate=true_rate))
     understood = {"Files": f"none: simulated with seed {seed}", "Structures": "none"}
-    screen = replace(screen, sources=(Source("simulated screen"),), understood=understood)
+    screen = replace(
+        screen, sources=(Source("simulated screen"),), understood=understood, computed=DESCRIPTORS
+    )
     if counts_only:
         return screen
     compounds = screen.compounds.drop(columns=["n_active", "n_tested"])

@@ -81,7 +81,7 @@ def compound_sets(
         settled = labelled(settled, column)
     compounds = settled.compounds
     notes = [warning for screen in screens for warning in screen.warnings]
-    notes += [f"Results not used, {reason}: {count:,}." for reason, count in settled.unused.items()]
+    notes += [f"Results {reason}, and so not counted: {count:,}." for reason, count in settled.unused.items()]
     if merged := sum(screen.merged_rows for screen in screens):
         notes.append(f"Rows that repeat an earlier compound, and were merged into it: {merged:,}.")
     if parts is None:

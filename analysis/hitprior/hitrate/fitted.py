@@ -1,6 +1,6 @@
 """A fitted model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log, nan
 from typing import Literal
@@ -253,6 +253,12 @@ class Fit(Effects, Summarised):
     def log_shape_draws(self, table: Data, n_draws: int) -> tuple[FloatArray, FloatArray]:
         """Return draws × rows of ``log a`` and of ``log b``, for a small table."""
         return prediction.log_shape_draws(self, table, n_draws)
+
+    def without_data(self) -> "Fit":
+        """Return the model without its training rows, or anything else that has a value for each."""
+        kept = ("posterior", "offset_error", "optimum", "sample_stats")
+        groups = {name: group.to_dataset() for name, group in self.idata.children.items() if name in kept}
+        return replace(self, idata=xr.DataTree.from_dict(groups))
 
     def save(self, path: PathLike, *, data: bool = True) -> None:
         """Write the model to one netCDF file. If the write fails, an older file stays whole.

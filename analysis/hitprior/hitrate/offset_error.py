@@ -30,7 +30,7 @@ def offset_error_root(
 ) -> FloatArray:
     """Return ``R`` such that ``R.T @ R`` is the covariance that the offsets' error adds to the parameters."""
     rates, groups = scale.rates_of(outcomes), _assay_groups(outcomes)
-    n_groups, exposure = groups.max() + 1, sum_over_assays(outcomes, rates)
+    n_groups, exposure = int(groups.max()) + 1, sum_over_assays(outcomes, rates)
     information = np.diag(PRIOR_HITS * np.bincount(groups))
     pull = np.zeros((regression.n_parameters, n_groups))
     total_pull, total_share = np.zeros(regression.n_parameters), np.zeros(n_groups)

@@ -21,7 +21,6 @@ from hitprior_models.basis import Basis
 
 FORMAT_VERSION = 2
 _ATTRIBUTE = "hitprior"
-_GROUPS_WITHOUT_ROWS = ("posterior", "offset_error", "optimum", "sample_stats")
 _PLAIN_FIELDS = (
     "method",
     "log_likelihood",
@@ -43,8 +42,7 @@ def save(fit: Fit, path: PathLike, data: bool) -> None:
         )
     groups = {
         name: group.to_dataset()
-        for name, group in fit.idata.children.items()
-        if data or name in _GROUPS_WITHOUT_ROWS
+        for name, group in (fit if data else fit.without_data()).idata.children.items()
     }
     groups["basis"] = xr.Dataset({"transform": (("monomial", "term"), fit.basis.transform)})
     if fit.fingerprint is not None:

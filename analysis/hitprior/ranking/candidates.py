@@ -1,7 +1,8 @@
 """Bring candidates of any form to one: a row each, with a history on the model's scale."""
 
 import os
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,44 +17,49 @@ from hitprior_models import InputError
 
 type CandidateSource = Collection | Screen | pd.DataFrame | PathLike | Iterable[str] | Iterable[PathLike]
 
-_COUNTS = ["n_active", "n_tested"]
+# What the reader left out, among the facts of a `Screen`.
+_LEFT_OUT = ("Skipped", "Columns left out")
+_READ_COLUMNS = {"compound_id", "smiles", "n_active", "n_tested", "assay_offset", "status"}
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Compounds to score. A ``prepared`` table's descriptors are used as they are."""
+    """Compounds to score.
+
+    ``computed`` names the columns that hitprior computed itself. ``unused`` counts the results and rows
+    of the input that are not in ``compounds`` as they were given, by reason.
+    """
 
     compounds: pd.DataFrame
     outcomes: pd.DataFrame | None = None
-    prepared: bool = False
+    computed: Sequence[str] = ()
+    unused: Counter[str] = field(default_factory=Counter)
     facts: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
 
-def gather(source: CandidateSource) -> Candidates:
-    """Return the candidates, with ``compound_id``, counts and ``status``."""
+def gather(source: CandidateSource, predictors: Sequence[str]) -> Candidates:
+    """Return the candidates with ``compound_id``, counts and ``status``. No predictor is an assay."""
     if isinstance(source, Collection):
-        return Candidates(_with_status(source.compounds), source.outcomes, prepared=True)
+        removed = Counter({"compounds removed by cleaning": len(source.rejected)})
+        return Candidates(_with_status(source.compounds), source.outcomes, source.computed, +removed)
     if isinstance(source, Screen):
-        settled = settle(source)
-        warnings = list(source.warnings)
-        if source.merged_rows:
-            warnings.append(
-                f"{source.merged_rows:,} rows repeat an earlier compound, and add to its history."
-            )
-        return Candidates(settled.compounds, settled.outcomes, warnings=warnings)
+        return _from_screen(source, predictors)
     if isinstance(source, pd.DataFrame):
-        return _from_table(source)
+        return _from_table(source, predictors)
     if isinstance(source, str | os.PathLike):
-        return gather(read_screen(source))
+        return _from_screen(read_screen(source, properties=predictors), predictors)
     if not isinstance(source, Iterable):
         raise InputError(f"Candidates are a file, a table, a Collection or a list of SMILES, not {source!r}.")
     items = list(source)
     if items and all(isinstance(item, os.PathLike) for item in items):
-        return gather(read_screen(items))
-    index = source.index if isinstance(source, pd.Series) else None
-    table = pd.DataFrame({"smiles": pd.array(items, dtype="str"), "n_active": 0, "n_tested": 0}, index=index)
-    return Candidates(_with_status(_with_ids(table)))
+        return _from_screen(read_screen(items, properties=predictors), predictors)
+    columns = {
+        "compound_id": pd.array(np.arange(1, len(items) + 1), dtype="int64[pyarrow]").astype("str"),
+        "smiles": pd.array(items, dtype="str"),
+    }
+    table = pd.DataFrame(columns, index=source.index if isinstance(source, pd.Series) else None)
+    return Candidates(_with_status(table.assign(n_active=0, n_tested=0)))
 
 
 def hits_of(candidates: Candidates, assay: str) -> Candidates:
@@ -72,7 +78,7 @@ def hits_of(candidates: Candidates, assay: str) -> Candidates:
     history = of_assays(of_compounds(outcomes, rows), [name for name in names if name != assay])
     active, tested = counts(history, "compound_id")
     compounds = candidates.compounds.take(rows).assign(n_active=active, n_tested=tested)
-    facts = {"Hits of": f"{assay}, which is left out of their history"}
+    facts = candidates.facts | {"Hits of": f"{assay}, which is left out of their history"}
     return replace(candidates, compounds=compounds, outcomes=history, facts=facts)
 
 
@@ -100,57 +106,47 @@ def on_model_scale(candidates: Candidates, fit: Fit) -> Candidates:
         warnings.append(
             "The history cannot be matched to the model's assays, so its assays count as average."
         )
+    if "smiles" not in compounds:
+        own = [
+            name for name, is_own in fit.from_structure.items() if is_own and name not in candidates.computed
+        ]
+        if own:
+            warnings.append(
+                f"The candidates have no structures, so their {quoted(own)} is taken to be hitprior's own, "
+                "as the model's is. Values from another program give wrong scores: give the structures."
+            )
     return replace(candidates, compounds=compounds, facts=facts, warnings=warnings)
 
 
-def _from_table(table: pd.DataFrame) -> Candidates:
-    if table.columns.has_duplicates:
-        raise InputError(
-            f"The table has two columns named {quoted(table.columns[table.columns.duplicated()])}."
+def _from_screen(screen: Screen, predictors: Sequence[str]) -> Candidates:
+    # A screen that was read without the model at hand has its 0/1 covariates among the assays.
+    flags = {name: results for name, results in screen.results.items() if name in predictors}
+    if flags:
+        columns = {name: pd.Series(found.labels).groupby(found.rows).first() for name, found in flags.items()}
+        assays = {name: results for name, results in screen.results.items() if name not in flags}
+        compounds = screen.compounds.assign(**columns)
+        screen = replace(
+            screen, compounds=compounds, results=assays, kind=screen.kind if assays else "structures"
         )
-    if set(_COUNTS) <= set(table.columns):
-        return _from_counts(pd.DataFrame(table))
-    screen = read_screen(table)
-    candidates = gather(screen)
+    settled = settle(screen)
+    unused = Counter({f"results {reason}": count for reason, count in settled.unused.items()})
+    unused["rows merged into an earlier compound"] = screen.merged_rows
+    facts = {title: screen.understood[title] for title in _LEFT_OUT if title in screen.understood}
+    return Candidates(
+        settled.compounds, settled.outcomes, screen.computed, +unused, facts, list(screen.warnings)
+    )
+
+
+def _from_table(table: pd.DataFrame, predictors: Sequence[str]) -> Candidates:
+    screen = read_screen(table, properties=predictors)
+    candidates = _from_screen(screen, predictors)
     if screen.kind == "long" or len(candidates.compounds) != len(table):
         return candidates
-    return replace(candidates, compounds=candidates.compounds.set_axis(table.index))
-
-
-def _from_counts(table: pd.DataFrame) -> Candidates:
-    active, tested = (
-        pd.to_numeric(table[name], errors="coerce").to_numpy(float, na_value=np.nan) for name in _COUNTS
-    )
-    missing = table[_COUNTS].isna().any(axis=1).to_numpy()
-    sound = (
-        (active >= 0)
-        & (active <= tested)
-        & (tested < 2**53)
-        & (active == np.floor(active))
-        & (tested == np.floor(tested))
-    )
-    if (wrong := ~sound & ~missing).any():
-        row = wrong.argmax()
-        raise InputError(
-            f"Row {table.index[row]}: n_active is {table['n_active'].iloc[row]} and n_tested is "
-            f"{table['n_tested'].iloc[row]}. Counts are whole numbers, with no more hits than tests."
-        )
-    compounds = _with_status(_with_ids(table))
-    compounds[_COUNTS] = np.where(missing, 0, [active, tested]).T.astype(np.int64)
-    compounds["status"] = compounds["status"].mask(missing, "a count is missing")
-    if "smiles" not in compounds:
-        compounds = compounds.rename(
-            columns={"SMILES": "smiles"} if "SMILES" in compounds else {"Smiles": "smiles"}
-        )
-    return Candidates(compounds, prepared=True)
-
-
-def _with_ids(table: pd.DataFrame) -> pd.DataFrame:
-    if "compound_id" in table:
-        return table
-    return table.assign(
-        compound_id=pd.array(np.arange(1, len(table) + 1), dtype="int64[pyarrow]").astype("str")
-    )
+    compounds = candidates.compounds.set_axis(table.index)
+    # The reader knows only numbers and text, so the columns that play no part go back to their own types.
+    for name in set(table.columns) & set(compounds.columns) - {*_READ_COLUMNS, *predictors}:
+        compounds[name] = table[name].array
+    return replace(candidates, compounds=compounds)
 
 
 def _with_status(table: pd.DataFrame) -> pd.DataFrame:

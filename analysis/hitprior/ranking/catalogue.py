@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import rdkit
-import xarray as xr
 
 from hitprior import __version__
 from hitprior.chemistry.features import features_here
@@ -23,7 +22,7 @@ from hitprior.ranking.candidates import gather, on_model_scale, set_aside
 from hitprior.ranking.parts import PartNote, Parts, read_note
 from hitprior.ranking.picking import Budget
 from hitprior.ranking.pieces import Pieces
-from hitprior.ranking.scoring import account, require_fit, score, tally
+from hitprior.ranking.scoring import account, model_id, require_fit, score, tally
 from hitprior.ranking.table import THRESHOLD, Criteria, Ranking, annotated
 from hitprior.ranking.writers import write_ranking, writer_for
 from hitprior.runtime.display import Summarised, Summary
@@ -121,7 +120,8 @@ def rank_catalogue(
     if top is None and per_scaffold is not None:
         raise InputError("A cap for each scaffold needs a number to take: give top.")
     job = _Job(
-        _without_data(fit),
+        # The model travels with every piece.
+        fit.without_data(),
         Criteria(prefer, threshold, prob),
         None if top is None else Budget(top, per_scaffold),
     )
@@ -132,7 +132,9 @@ def rank_catalogue(
         identity = _identity(job, files, layout)
         finished = top is None and Parts(target, scratch).identity() == identity
         parts = Parts(target if finished else target.with_name(f"{target.name}.partial"), scratch)
-        result = _score_into(parts, identity, job, Pieces(files, layout, PIECE_ROWS), executor)
+        result = _score_into(
+            parts, identity, job, Pieces(files, layout, PIECE_ROWS, fit.spec.predictors), executor
+        )
         if result.top is not None:
             write_ranking(result.top, scratch / target.name)
             publish({target: scratch / target.name}, scratch)
@@ -159,6 +161,7 @@ class _Gathered:
     job: _Job
     n_pieces: int = 0
     tally: Counter[str] = field(default_factory=Counter)
+    unused: Counter[str] = field(default_factory=Counter)
     facts: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     best: pd.DataFrame | None = None
@@ -170,13 +173,14 @@ class _Gathered:
     def add(self, rows: pd.DataFrame | None, note: PartNote) -> None:
         self.n_pieces += 1
         self.tally.update(note.tally)
+        self.unused.update(note.unused)
         self.facts |= note.facts
         self.warnings = list(dict.fromkeys([*self.warnings, *note.warnings]))[:_MOST_WARNINGS]
         if self.job.budget is not None:
             self.best = self.job.best_of(pd.concat([self.best, rows], ignore_index=True))
 
     def result(self, n_resumed: int) -> Catalogue:
-        facts, warnings = account(self.job.fit, self.job.criteria, self.tally)
+        facts, warnings = account(self.job.fit, self.job.criteria, self.tally, self.unused)
         facts, warnings = facts | self.facts, warnings + self.warnings
         if self.best is None:
             facts["Order"] = "that of the input"
@@ -231,11 +235,15 @@ def _scored(
 def _score_piece(job: _Job, piece: tuple[int, Screen]) -> tuple[pd.DataFrame, PartNote]:
     first, screen = piece
     with limit_jobs(1):
-        candidates = on_model_scale(gather(screen), job.fit)
+        candidates = on_model_scale(gather(screen, job.fit.spec.predictors), job.fit)
         rows = score(job.fit, candidates, job.criteria, features_here, progress_bar=False)
     rows = set_aside(rows, ["input_row"]).assign(input_row=np.arange(first, first + len(rows)))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
-    return job.best_of(rows), PartNote(tally(rows), candidates.facts, candidates.warnings)
+    facts = dict(candidates.facts)
+    if "Skipped" in facts:
+        # A running total for this file.
+        facts[f"Skipped in {screen.sources[0].name}"] = facts.pop("Skipped")
+    return job.best_of(rows), PartNote(tally(rows), dict(candidates.unused), facts, candidates.warnings)
 
 
 def _check_output(target: Path, files: list[Path], layout: Layout, is_file: bool) -> None:
@@ -251,28 +259,6 @@ def _check_output(target: Path, files: list[Path], layout: Layout, is_file: bool
         raise InputError(f"{target} holds the input. Name another output.")
 
 
-def _without_data(fit: Fit) -> Fit:
-    """Return only what scoring needs, since the model travels with every piece."""
-    groups = {name: fit.idata[name].to_dataset() for name in ("posterior", "optimum")}
-    return replace(fit, idata=xr.DataTree.from_dict(groups))
-
-
-def _checksum(fit: Fit) -> str:
-    arrays = [fit.draws, fit.mode]
-    arrays += [] if fit.assay_scale is None else [fit.assay_scale.base_rates]
-    arrays += [] if fit.fingerprint is None else [fit.fingerprint.weights]
-    names = [
-        fit.name,
-        fit.spec.levels,
-        fit.domain.median,
-        fit.from_structure,
-        fit.assay_scale and fit.assay_scale.names,
-    ]
-    return hashlib.sha256(
-        b"".join(array.tobytes() for array in arrays) + json.dumps(names).encode()
-    ).hexdigest()
-
-
 def _identity(job: _Job, files: list[Path], layout: Layout) -> str:
     """Return all that a finished piece depends on."""
     inputs = files + ([] if layout.structures is None else find_files(layout.structures))
@@ -280,5 +266,5 @@ def _identity(job: _Job, files: list[Path], layout: Layout) -> str:
     settings = repr((job.criteria, job.budget, layout, PIECE_ROWS))
     versions = {"hitprior": __version__, "rdkit": rdkit.__version__}
     return json.dumps(
-        {"model": _checksum(job.fit), "input": checksums, "settings": settings, **versions}, indent=1
+        {"model": model_id(job.fit), "input": checksums, "settings": settings, **versions}, indent=1
     )

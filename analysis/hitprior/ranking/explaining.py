@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import logit
 
 from hitprior.hitrate import Fit
-from hitprior.ranking.scoring import evidence, require_fit
+from hitprior.hitrate.terms import output_name
+from hitprior.ranking.scoring import evidence, ranked_predictors, require_fit
 from hitprior.ranking.table import require_columns
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
@@ -48,21 +49,20 @@ def explain(fit: Fit, ranking: pd.DataFrame) -> pd.DataFrame:
     """
     require_fit(fit)
     names = list(fit.spec.predictors)
-    require_columns(ranking, ["compound_id", "prior_rate", "hit_rate", *names])
+    require_columns(ranking, ["compound_id", "hit_rate", "n_active", "n_tested"])
     if len(names) > _MOST_PREDICTORS:
         raise InputError(
             f"Shares can be had for up to {_MOST_PREDICTORS} predictors; this model has {len(names)}."
         )
-    rows = pd.DataFrame(ranking[names]).reset_index(drop=True).assign(n_active=0, n_tested=0)
+    rows = ranked_predictors(fit, ranking).reset_index(drop=True)
+    untested = pd.DataFrame(0, rows.index, ["n_active", "n_tested"])
 
     def log_odds(own: tuple[str, ...]) -> FloatArray:
         table = rows.assign(**{name: value for name, value in fit.typical.items() if name not in own})
-        return logit(mean_rates(evidence(fit.log_shapes(table), table))[0])
+        return logit(mean_rates(evidence(fit.log_shapes(table), untested))[0])
 
-    prior, updated = (logit(ranking[name].to_numpy(float)) for name in ("prior_rate", "hit_rate"))
-    scored = np.isfinite(prior)
-    if not np.allclose(log_odds(tuple(names))[scored], prior[scored], atol=1e-4):
-        raise InputError("This ranking was made by another model. Pass the model that made it.")
+    known = evidence(fit.log_shapes(rows), ranking)
+    prior, updated = map(logit, mean_rates(known))
     shares = np.zeros((len(names), len(rows)))
     for size in range(len(names) + 1):
         for own in combinations(names, size):
@@ -70,8 +70,9 @@ def explain(fit: Fit, ranking: pd.DataFrame) -> pd.DataFrame:
                 _weight(size - 1, len(names)) if name in own else -_weight(size, len(names)) for name in names
             ]
             shares += np.outer(weights, log_odds(own))
-    values = np.where(scored, [log_odds(()), *shares, updated - prior], np.nan)
-    table = pd.DataFrame(values.T, columns=["typical", *names, "history"], index=ranking.index)
+    values = np.where(ranking["hit_rate"].notna(), [log_odds(()), *shares, updated - prior], np.nan)
+    headings = [output_name(name, ["typical", "history"]) for name in names]
+    table = pd.DataFrame(values.T, columns=["typical", *headings, "history"], index=ranking.index)
     table.insert(0, "compound_id", ranking["compound_id"].array)
     return table
 

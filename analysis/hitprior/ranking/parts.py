@@ -24,6 +24,7 @@ class PartNote:
     """What a piece of the input held, which its part's rows alone may not show."""
 
     tally: dict[str, int]
+    unused: dict[str, int]
     facts: dict[str, str]
     warnings: list[str]
 

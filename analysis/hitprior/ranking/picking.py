@@ -9,15 +9,19 @@ import pandas as pd
 from scipy import special
 
 from hitprior.hitrate import Fit
-from hitprior.ranking.scoring import evidence, require_fit
+from hitprior.ranking.scoring import evidence, model_warnings, ranked_predictors, require_fit
 from hitprior.ranking.table import Criteria, require_columns
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
-from hitprior_models.updating import updated_shapes
+from hitprior_models.updating import Evidence, mean_rates, updated_shapes
 
 _DRAWS, _ROWS = 200, 5_000
-_MOST_ASSAYS = 50
+_LEVELS = (np.arange(100) + 0.5) / 100
+_FEWEST_ASSAYS = 4
+# The standard deviation of log odds between assays, where the model cannot say. Public screens have about
+# this.
+_USUAL_ASSAY_SD = 1.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Budget:
     def spend(self, ranking: pd.DataFrame) -> pd.DataFrame:
         """Return the best-ranked rows that the cap allows. Compounds without a ring share one scaffold."""
         rows = ranking[ranking["rank"].notna()].sort_values("rank", kind="stable")
+        # A catalogue, or a merge with a price list, can hold one compound twice.
+        rows = rows[~rows.filter(["compound_id", "smiles"]).duplicated().to_numpy()]
         if self.per_scaffold is not None:
             if "scaffold" not in rows:
                 raise InputError("A cap for each scaffold needs structures, and the candidates have none.")
@@ -44,43 +50,46 @@ class Budget:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pick(Summarised):
-    """The compounds that `pick` chose, and their hits in one more assay.
+    """The compounds that `pick` chose, and their hits in a new assay.
 
     Attributes
     ----------
     compounds
         The chosen rows of the ranking, best first.
-    expected_hits, lower, upper
-        The hits in an assay of average base rate. The interval covers the coefficients, the spread
-        between compounds and the luck of the assay.
-    assay_lower, assay_upper
-        The interval when the assay's base rate is that of any of the model's assays, or ``None`` if the
-        model does not know them.
+    expected_hits
+        The hits in an assay of average base rate.
+    lower, upper
+        The interval for the hits in a new assay. It covers the assay's unknown base rate, the coefficients,
+        the spread between compounds and chance.
+    knows_assays
+        Whether base rates vary as in the model's own assays. If not, they are taken to vary as in public
+        screens.
     prob
-        The mass of the intervals.
+        The mass of the interval.
     warnings
-        The ranking's warnings, and any shortfall from the budget.
+        Those of the model and of the ranking, and any shortfall from the budget.
     """
 
     compounds: pd.DataFrame
     expected_hits: float
     lower: int
     upper: int
-    assay_lower: int | None
-    assay_upper: int | None
+    knows_assays: bool
     prob: float
     warnings: list[str]
 
     def facts(self) -> dict[str, str]:
-        """Return the expected hits and their intervals, as text."""
-        interval = f"{100 * self.prob:g}% interval"
-        expected = f"{self.expected_hits:,.1f} ({interval} {self.lower:,} to {self.upper:,})"
-        facts = {"Hits expected in an average assay": expected}
-        if self.assay_lower is not None:
-            facts["In an assay like any of the model's"] = (
-                f"{interval} {self.assay_lower:,} to {self.assay_upper:,}"
-            )
-        return facts
+        """Return the expected hits and their interval, as text."""
+        interval = f"{100 * self.prob:g}% interval {self.lower:,} to {self.upper:,}"
+        like = (
+            "the model's assays"
+            if self.knows_assays
+            else "public screens, since the model knows too few assays"
+        )
+        return {
+            "Hits expected in a new assay": f"{self.expected_hits:,.1f} ({interval})",
+            "Base rates vary": f"as in {like}",
+        }
 
     def _summary(self) -> Summary:
         title = f"Pick of {len(self.compounds):,} compounds"
@@ -92,7 +101,7 @@ class Pick(Summarised):
 def pick(
     fit: Fit, ranking: pd.DataFrame, budget: int, *, per_scaffold: int | None = None, prob: float = 0.9
 ) -> Pick:
-    """Take the best-ranked compounds, and estimate their hits in one more assay.
+    """Take the best-ranked compounds, and estimate their hits in a new assay.
 
     Parameters
     ----------
@@ -105,7 +114,7 @@ def pick(
     per_scaffold
         The most to take of one Murcko scaffold. Compounds without a ring count as one scaffold.
     prob
-        The mass of the intervals.
+        The mass of the interval.
 
     Returns
     -------
@@ -123,40 +132,57 @@ def pick(
     (100, True)
     """
     require_fit(fit)
-    require_columns(
-        ranking, ["rank", "hit_rate", "n_active", "n_tested", *fit.spec.descriptors, *fit.spec.covariates]
-    )
+    require_columns(ranking, ["rank", "compound_id", "n_active", "n_tested"])
+    ranked_predictors(fit, ranking)
     Criteria(prob=prob)
     compounds = Budget(budget, per_scaffold).spend(ranking)
     if compounds.empty:
         raise InputError("No candidate could be scored, so there is nothing to pick. See the column status.")
-    warnings = list(ranking.attrs.get("warnings", ()))
+    warnings = list(dict.fromkeys([*ranking.attrs.get("warnings", ()), *model_warnings(fit)]))
     if len(compounds) < budget:
         warnings.append(f"Only {len(compounds):,} of the {budget:,} asked for are scored and within any cap.")
-    factors = _odds_factors(fit)
-    sums, squares = _moments(fit, compounds, [1.0, *factors])
-    lower, upper = _interval(sums[0], squares[0], prob)
-    fewest, most = _interval(sums[1:].ravel(), squares[1:].ravel(), prob) if factors else (None, None)
-    return Pick(compounds, float(compounds["hit_rate"].sum()), lower, upper, fewest, most, prob, warnings)
+    predictors = ranked_predictors(fit, compounds)
+    known = evidence(fit.log_shapes(predictors), compounds)
+    own_assays = _assay_log_odds(fit, prob)
+    sums, squares = _moments(
+        fit, predictors, known, np.exp(_usual_log_odds() if own_assays is None else own_assays)
+    )
+    lower, upper = _interval(sums.ravel(), squares.ravel(), prob)
+    return Pick(
+        compounds, float(mean_rates(known)[1].sum()), lower, upper, own_assays is not None, prob, warnings
+    )
 
 
-def _odds_factors(fit: Fit) -> list[float]:
-    """Return the odds of a hit in the model's assays, over those in an average one."""
-    if fit.assay_scale is None or not fit.spec.offset:
-        return []
-    rates = fit.assay_scale.base_rates
-    if len(rates) > _MOST_ASSAYS:
-        rates = np.quantile(rates, (np.arange(_MOST_ASSAYS) + 0.5) / _MOST_ASSAYS)
-    return list(np.exp(special.logit(rates) - fit.assay_scale.centre))
+def _usual_log_odds() -> FloatArray:
+    return _USUAL_ASSAY_SD * special.ndtri(_LEVELS) - _USUAL_ASSAY_SD**2 / 2
 
 
-def _moments(fit: Fit, compounds: pd.DataFrame, factors: list[float]) -> tuple[FloatArray, FloatArray]:
+def _assay_log_odds(fit: Fit, prob: float) -> FloatArray | None:
+    """Return equally likely offsets for a new assay, or ``None`` if the model knows too few assays."""
+    scale = fit.assay_scale
+    if scale is None or (n_assays := len(scale.names)) < _FEWEST_ASSAYS:
+        return None
+    log_odds = special.logit(scale.base_rates) - scale.centre
+    # Part of the spread is the counting error of the base rates, which a new assay does not inherit.
+    noise = np.median(1 / (fit.n_compounds * scale.base_rates))
+    real_share = max(1 - noise / max(log_odds.var(ddof=1), noise), 0)
+    # The model's assays are only a sample, so the spread is widened as for a prediction interval.
+    end = (1 + prob) / 2
+    widening = (
+        special.stdtrit(n_assays - 1, end) / special.ndtri(end) * np.sqrt((n_assays + 1) / (n_assays - 1))
+    )
+    deviations = np.quantile(log_odds, _LEVELS, method="hazen") - log_odds.mean()
+    return log_odds.mean() + deviations * np.sqrt(real_share) * widening
+
+
+def _moments(
+    fit: Fit, predictors: pd.DataFrame, all_known: Evidence, factors: FloatArray
+) -> tuple[FloatArray, FloatArray]:
     """Return the sum of the compounds' chances, and of their squares, for each factor and draw."""
     totals: FloatArray = np.zeros((2, 1, 1))
-    for start in range(0, len(compounds), _ROWS):
-        block = compounds.iloc[start : start + _ROWS]
-        known = evidence(fit.log_shapes(block), block)
-        log_a, log_b = fit.log_shape_draws(block, _DRAWS)
+    for start in range(0, len(predictors), _ROWS):
+        known = all_known[start : start + _ROWS]
+        log_a, log_b = fit.log_shape_draws(predictors.iloc[start : start + _ROWS], _DRAWS)
         a, b = updated_shapes(log_a, log_b, known.n_active, known.n_tested, known.offset)
         chances = (factor * a / (factor * a + b) for factor in factors)
         totals = totals + np.stack(

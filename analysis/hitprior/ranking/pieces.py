@@ -1,6 +1,6 @@
 """Read a catalogue in pieces, and refuse one in which two pieces hold the history of one compound."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class Pieces:
     files: list[Path]
     layout: Layout
     piece_rows: int
+    predictors: Sequence[str]
     n_rows: int = field(default=0, init=False)
 
     def __iter__(self) -> Iterator[tuple[int, Screen]]:
@@ -46,7 +47,7 @@ class Pieces:
             yield first, piece
 
     def _read(self) -> Iterator[Screen]:
-        return read_chunks(self.files, self.layout, self.piece_rows)
+        return read_chunks(self.files, self.layout, self.piece_rows, properties=self.predictors)
 
 
 def _refuse_split_compounds(pieces: Iterable[Screen]) -> None:

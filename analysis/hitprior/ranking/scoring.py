@@ -1,29 +1,33 @@
 """Score candidates from their structure and their history."""
 
+import json
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from functools import partial
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
 
 from hitprior.chemistry.features import structure_features
 from hitprior.hitrate import Fit
+from hitprior.hitrate.terms import output_name
 from hitprior.ranking import candidates as reading
 from hitprior.ranking.candidates import Candidates, CandidateSource, set_aside
 from hitprior.ranking.flags import binomial_score, is_dark
-from hitprior.ranking.inputs import Featuriser, with_features
-from hitprior.ranking.table import THRESHOLD, Criteria, Ranking, annotated
+from hitprior.ranking.inputs import Featuriser, model_inputs, predictors_of
+from hitprior.ranking.table import THRESHOLD, Criteria, Ranking, annotated, require_columns
 from hitprior.runtime.progress import progress
 from hitprior_models import InputError
 from hitprior_models.updating import Evidence, mean_rates, rate_tails
 
 _RATES = ["prior_rate", "hit_rate", "lower", "upper", "p_frequent"]
-_FLAGS = ["pains", "binomial_score", "dark"]
+_FLAGS = ["pains", "pains_filter", "binomial_score", "dark", "scaffold"]
+# A column of the user's with one of these names is kept as input_<name>.
+_RESULTS = [*_RATES, "in_domain", "rank", "status", *_FLAGS, "model_id"]
 _SHAPES = ["log_a", "log_b", "var_a", "var_b", "cov_ab"]
 _ROWS = 50_000
-_NO_MISFIT = "no misfit is on record in this model; hp.backtest and hitprior report look for one"
 
 
 def rank(
@@ -65,9 +69,9 @@ def rank(
         One row a candidate, best first; the index is the input's. It has ``compound_id``, ``smiles``,
         your other columns, ``n_active``, ``n_tested``, ``prior_rate`` (from structure alone),
         ``hit_rate`` with ``lower`` and ``upper``, ``p_frequent``, ``in_domain``, ``rank`` and ``status``;
-        then ``pains`` (``pains_filter`` names it), ``binomial_score``, ``dark``, ``scaffold`` and what
-        the model used. A row that cannot be scored has its reason as ``status``, and no rank. The
-        table displays ``attrs["warnings"]`` and ``attrs["facts"]`` above its rows.
+        then ``pains`` (``pains_filter`` names it), ``binomial_score``, ``dark``, ``scaffold``, what
+        the model used, and ``model_id``. A row that cannot be scored has its reason as ``status``, and no
+        rank. The table displays ``attrs["warnings"]`` and ``attrs["facts"]`` above its rows.
 
     Examples
     --------
@@ -79,7 +83,7 @@ def rank(
     """
     criteria = Criteria(prefer, threshold, prob)
     require_fit(fit)
-    found = reading.gather(candidates)
+    found = reading.gather(candidates, fit.spec.predictors)
     if hits_of is not None:
         found = reading.hits_of(found, str(hits_of))
     return ranked(fit, found, criteria, partial(structure_features, executor=executor))
@@ -89,7 +93,7 @@ def ranked(fit: Fit, candidates: Candidates, criteria: Criteria, featurise: Feat
     """Return the ranking of gathered candidates, whose features ``featurise`` computes or recalls."""
     candidates = reading.on_model_scale(candidates, fit)
     scored = score(fit, candidates, criteria, featurise, progress_bar=True)
-    facts, warnings = account(fit, criteria, tally(scored))
+    facts, warnings = account(fit, criteria, tally(scored), candidates.unused)
     return annotated(criteria.ranked(scored), facts | candidates.facts, warnings + candidates.warnings)
 
 
@@ -97,8 +101,7 @@ def score(
     fit: Fit, candidates: Candidates, criteria: Criteria, featurise: Featuriser, *, progress_bar: bool
 ) -> pd.DataFrame:
     """Return the candidates in their own order, with every column of a ranking but ``rank``."""
-    table = set_aside(candidates.compounds, [*_RATES, *_FLAGS, "in_domain", "rank"]).reset_index(drop=True)
-    table = with_features(table, fit, candidates.prepared, featurise)
+    table, flags = model_inputs(candidates, fit, featurise)
     if "assay_offset" in table:
         table["status"] = _first_reason(
             table["status"], table["assay_offset"].isna(), "no value for assay_offset"
@@ -109,24 +112,36 @@ def score(
         for block in blocks:
             scores.append(_rates(fit, block, criteria))
             advance(len(block))
-    table = table.assign(**pd.concat(scores))
     hits, tests = table["n_active"].to_numpy(float), table["n_tested"].to_numpy(float)
-    table = table.assign(binomial_score=binomial_score(hits, tests, fit.base_rate), dark=is_dark(hits, tests))
-    used = [*fit.spec.descriptors, *fit.spec.covariates, "assay_offset"]
-    last = [
-        "n_active",
-        "n_tested",
-        *_RATES,
-        "in_domain",
-        "status",
-        "pains",
-        "pains_filter",
-        *_FLAGS[1:],
-        "scaffold",
-    ]
-    last = [name for name in dict.fromkeys([*last, *used]) if name in table]
+    results = pd.concat(scores).join(flags)
+    results = results.assign(
+        binomial_score=binomial_score(hits, tests, fit.base_rate), dark=is_dark(hits, tests)
+    )
+    table = set_aside(table.drop(columns="status"), _RESULTS).join(results).assign(model_id=model_id(fit))
+    used = [output_name(name, _RESULTS) for name in fit.spec.predictors]
+    last = ["n_active", "n_tested", *_RESULTS[:-1], *used, "assay_offset", "model_id"]
+    last = [name for name in dict.fromkeys(last) if name in table]
     order = dict.fromkeys(["compound_id", "smiles", *table.columns.drop(last), *last])
     return table[list(order)].set_axis(candidates.compounds.index)
+
+
+def model_id(fit: Fit) -> str:
+    """Return a checksum of all that a model's scores depend on. It starts with a letter, so it stays text."""
+    arrays = [fit.interval_draws, fit.mode]
+    arrays += [] if fit.assay_scale is None else [fit.assay_scale.base_rates]
+    arrays += [] if fit.fingerprint is None else [fit.fingerprint.weights]
+    assays = fit.assay_scale and fit.assay_scale.names
+    names = json.dumps([fit.name, fit.spec.levels, fit.domain.median, fit.from_structure, assays])
+    return "m" + sha256(b"".join(array.tobytes() for array in arrays) + names.encode()).hexdigest()[:12]
+
+
+def ranked_predictors(fit: Fit, ranking: pd.DataFrame) -> pd.DataFrame:
+    """Return the predictors of a ranking's rows. Refuse a table that this model did not make."""
+    require_columns(ranking, ["model_id"])
+    if (ranking["model_id"].dropna() != model_id(fit)).any():
+        raise InputError("This ranking was made by another model. Pass the model that made it.")
+    require_columns(ranking, [output_name(name, _RESULTS) for name in fit.spec.predictors])
+    return predictors_of(ranking, fit, _RESULTS)
 
 
 def tally(scored: pd.DataFrame) -> dict[str, int]:
@@ -135,11 +150,13 @@ def tally(scored: pd.DataFrame) -> dict[str, int]:
     return statuses | {"moved": int(((scored["status"] == "ok") & ~scored["in_domain"]).sum())}
 
 
-def account(fit: Fit, criteria: Criteria, counted: Mapping[str, int]) -> tuple[dict[str, str], list[str]]:
+def account(
+    fit: Fit, criteria: Criteria, counted: Mapping[str, int], unused: Mapping[str, int]
+) -> tuple[dict[str, str], list[str]]:
     """Return the facts and the warnings that go with these scores."""
     reasons = {reason: count for reason, count in sorted(counted.items()) if reason not in ("ok", "moved")}
     n_scored, n_failed = counted.get("ok", 0), sum(reasons.values())
-    warnings = [] if fit.converged else ["The model did not converge, so these scores should not be used."]
+    warnings = []
     if reasons:
         commonest = sorted(reasons, key=reasons.__getitem__, reverse=True)[:5]
         detail = "; ".join(f"{reason}: {reasons[reason]:,}" for reason in commonest)
@@ -147,9 +164,21 @@ def account(fit: Fit, criteria: Criteria, counted: Mapping[str, int]) -> tuple[d
     facts = {"Model": fit.name, "Scored": f"{n_scored:,} of {n_scored + n_failed:,}", **criteria.facts()}
     if moved := counted.get("moved"):
         facts["Outside the model's domain"] = f"{moved:,}, scored as if at its edge (in_domain is false)"
-    if not fit.caveats:
-        facts["Calibration"] = _NO_MISFIT
-    return facts, [*warnings, *fit.caveats]
+    if unused:
+        facts["Left out or merged"] = "; ".join(f"{reason}: {count:,}" for reason, count in unused.items())
+    if not fit.backtested:
+        facts["Calibration"] = (
+            "no backtest is on record in this model; hp.backtest and hitprior report run one"
+        )
+    elif not fit.caveats:
+        facts["Calibration"] = "a backtest found no clear misfit"
+    return facts, [*warnings, *model_warnings(fit)]
+
+
+def model_warnings(fit: Fit) -> list[str]:
+    """Return what anyone who acts on this model's scores should know."""
+    failure = [] if fit.converged else ["The model did not converge, so these scores should not be used."]
+    return [*failure, *(fit.assay_scale.warnings if fit.assay_scale else []), *fit.caveats]
 
 
 def evidence(shapes: pd.DataFrame, compounds: pd.DataFrame) -> Evidence:
@@ -175,7 +204,7 @@ def require_fit(fit: object) -> None:
 
 
 def _rates(fit: Fit, block: pd.DataFrame, criteria: Criteria) -> pd.DataFrame:
-    shapes = fit.log_shapes(block)
+    shapes = fit.log_shapes(predictors_of(block, fit, ["status"]))
     status = _first_reason(block["status"], shapes["status"] != "ok", shapes["status"])
     known = evidence(shapes[_SHAPES].where(status == "ok"), block)
     values = (*mean_rates(known), *rate_tails(known, criteria.prob, criteria.threshold))

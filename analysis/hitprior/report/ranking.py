@@ -63,7 +63,9 @@ def ranking_part(
         model = result.annotate(_best_model(library, posterior, recipe, result, structures))
         backtest = backtest_section(result, model)
         measured = result.table.astype(object).where(result.table.notna(), None).to_dict("records")
-    ranking = ranked(model, gather(library), Criteria(), lambda *_: features or [])
+    # These are the training rows, so no predictor is computed again.
+    own = [name for name, is_own in model.from_structure.items() if is_own]
+    ranking = ranked(model, replace(gather(library, ()), computed=own), Criteria(), lambda *_: features or [])
     summary = {
         "model": model.name,
         "uses_fingerprint": model.fingerprint is not None,

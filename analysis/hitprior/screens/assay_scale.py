@@ -130,7 +130,7 @@ def _rate_ratios(
         ratios = np.exp(point * step)
         exposure, expected_hits = expected(ratios)
         value = compound_hits @ np.log(exposure) + prior_exposure @ ratios - wanted @ (point * step)
-        return value, (ratios * (expected_hits + prior_exposure) - wanted) * step
+        return float(value), (ratios * (expected_hits + prior_exposure) - wanted) * step
 
     ratios = wanted / (expected(prior_ratios)[1] + prior_exposure)
     if len(outcomes):

@@ -117,7 +117,7 @@ def prepare(
             "Protocol": protocol.name,
         },
         warnings=(*warnings, *properties.warnings),
-        computed=tuple(properties.computed),
+        computed=(*screen.computed, *properties.computed),
     )
 
 

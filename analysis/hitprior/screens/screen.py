@@ -89,6 +89,8 @@ class Screen(Summarised):
         What deserves a second look.
     merged_rows
         How many rows of a one-row-a-compound table repeated an earlier compound.
+    computed
+        The descriptor columns that stand for hitprior's own values, as those of a simulated screen do.
 
     Examples
     --------
@@ -108,6 +110,7 @@ class Screen(Summarised):
     understood: Mapping[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     merged_rows: int = 0
+    computed: Sequence[str] = ()
 
     @property
     def assays(self) -> list[str]:

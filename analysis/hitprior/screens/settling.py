@@ -35,9 +35,9 @@ def settle(screen: Screen) -> Settled:
     if screen.kind == "structures":
         return Settled(with_counts(compounds, 0, 0), None)
     rules: dict[str, Callable[[Results], Results]] = {
-        "at another concentration of the same compound": at_common_concentration,
+        "at a compound's other concentrations": at_common_concentration,
         "neither active nor inactive": active_or_inactive,
-        "replicates merged by majority": by_majority,
+        "merged with their replicates": by_majority,
     }
     results, unused = dict(screen.results), Counter[str]()
     for reason, rule in rules.items():

@@ -46,7 +46,7 @@ def stock_model(regression: Regression, orthonormal: bool = True) -> Any:
             coefficients = weights if orthonormal else weights @ np.linalg.inv(basis.transform).T
             pm.Potential("prior", -0.5 * ((coefficients.ravel() / regression.prior_scales) ** 2).sum())
         log_shapes = weights @ design
-        a, b = pm.math.exp(log_shapes[0] + regression.offset), pm.math.exp(log_shapes[1])
+        a, b = pm.math.exp(log_shapes[0]), pm.math.exp(log_shapes[1] + regression.offsets[1])
         pm.BetaBinomial(
             "n_active", alpha=a, beta=b, n=regression.n.astype(int), observed=regression.y.astype(int)
         )

@@ -53,7 +53,7 @@ def against_arviz(fit: Any) -> dict[str, object]:
     def by_arviz() -> Any:
         design = fit.basis.design(regression.variables, rows)
         log_a, log_b = (fit.idata["posterior"][name].to_numpy() @ design for name in ("coef_a", "coef_b"))
-        a, b = np.exp(log_a + regression.offset[rows]), np.exp(log_b)
+        a, b = np.exp(log_a), np.exp(log_b + regression.offsets[1, rows])
         values = xr.Dataset(
             {
                 "y": (

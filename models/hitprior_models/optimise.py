@@ -20,6 +20,8 @@ BOUNDARY_LOG_SHAPE = 15.0
 # Less curvature than this leaves the log shapes uncertain by more than ten, in root mean square.
 _FLAT_CURVATURE = 1e-2
 _ITERATIONS_BETWEEN_HESSIANS = 60
+# SciPy's BFGS multiplies square matrices at every step. L-BFGS, given the whole history, does without.
+_MOST_FOR_FULL_BFGS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,8 +134,13 @@ def _bfgs(
         value, gradient = regression.log_density(origin + whitening @ step)
         return -value, -gradient @ whitening
 
-    options = {"maxiter": limit, "gtol": 3e-4, "norm": 2}
-    result = minimize(loss, np.zeros(len(origin)), jac=True, method="BFGS", options=options)
+    if len(origin) <= _MOST_FOR_FULL_BFGS:
+        method, options = "BFGS", {"gtol": 3e-4, "norm": 2}
+    else:
+        method, options = "L-BFGS-B", {"gtol": 3e-4 / np.sqrt(len(origin)), "ftol": 0, "maxcor": limit}
+    result = minimize(
+        loss, np.zeros(len(origin)), jac=True, method=method, options={"maxiter": limit, **options}
+    )
     return origin + whitening @ result.x, result.nit
 
 

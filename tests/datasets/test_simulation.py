@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import hitprior as hp
 
@@ -46,3 +46,52 @@ def test_counts_alone_are_those_of_the_outcomes_and_no_compound_is_lost():
 def test_an_impossible_size_is_refused(size):
     with pytest.raises(hp.InputError, match="whole number"):
         hp.datasets.simulate(*size)
+
+
+def test_the_default_screen_of_a_seed_stays_the_same():
+    # As version 0.1 drew it.
+    screen = hp.datasets.simulate(2000, 20, seed=1)
+    assert (screen.n_results, screen.n_hits) == (30566, 636)
+
+
+def by_assay(**options):
+    library = hp.prepare(hp.datasets.simulate(30_000, 40, seed=1, **options))
+    rows = library.outcomes.merge(
+        library.compounds.astype({"compound_id": library.outcomes.compound_id.dtype})
+    )
+    return rows, rows.groupby("assay")
+
+
+def test_unlike_base_rates_have_the_spread_that_was_asked_for():
+    rows, assays = by_assay(base_rate_sd=0.8)
+    assert special.logit(assays.outcome.mean()).std() == pytest.approx(0.8, abs=0.2)
+    assert rows.outcome.mean() == pytest.approx(rows.true_rate.mean(), rel=0.03)
+
+
+def test_assays_with_tastes_differ_in_the_logp_of_their_hits():
+    alike, unlike = (
+        by_assay(taste_sd=sd)[0].query("outcome == 1").groupby("assay").logp.mean().std() for sd in (0, 0.3)
+    )
+    assert alike < 0.1 < 0.25 < unlike
+
+
+def test_sub_libraries_share_a_fifth_of_the_assays():
+    rows, assays = by_assay(sub_libraries=2)
+    assert assays.sub_library.nunique().tolist() == [2] * 8 + [1] * 32
+    assert (
+        rows.query("sub_library == 'part 1'").logp.max() <= rows.query("sub_library == 'part 2'").logp.min()
+    )
+
+
+def test_frequent_hitters_have_ten_times_the_odds():
+    plain, heavy = (
+        hp.datasets.simulate(20_000, 1, seed=1, frequent_hitters=share).compounds.true_rate
+        for share in (0, 0.02)
+    )
+    ratios = np.exp(special.logit(heavy) - special.logit(plain)).round(6).value_counts(normalize=True)
+    assert ratios.to_dict() == pytest.approx({1: 0.98, 10: 0.02}, abs=0.003)
+
+
+def test_a_negative_spread_is_refused():
+    with pytest.raises(hp.InputError, match="taste_sd must be a number from 0"):
+        hp.datasets.simulate(10, 5, taste_sd=-1)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,7 +39,8 @@ def test_pubchem_has_far_more_frequent_hitters_than_the_model_expects(data_dir):
 def test_a_statistic_outside_its_interval_is_never_called_consistent(mle):
     checks = hp.check(mle, prob=0.02)
     outside = ~checks.statistics.observed.between(checks.statistics.lower, checks.statistics.upper)
-    assert len(checks.doubts) == outside.sum() > 0
+    assert outside.all()
+    assert "fits" not in checks.statistics.verdict.tolist()
     assert sum("consistent" in sentence for sentence in checks.findings) == (~outside).sum()
 
 
@@ -111,3 +114,46 @@ def test_a_jackknife_says_what_it_lacks(wide, table, mle):
     ]:
         with pytest.raises(hp.InputError, match=message):
             hp.jackknife(*arguments)
+
+
+def test_the_band_for_assays_in_general_contains_the_credible_band():
+    # With many alike assays, nearly all of the uncertainty is in which compounds were drawn.
+    library = hp.prepare(hp.datasets.simulate(300, 400, seed=1))
+    result = hp.jackknife(hp.fit(library, "logp"), library)
+    for band in (result.slope("logp"), result.effect("logp"), result.cdf(rates=[0.01, 0.05])):
+        assert (band.assay_lower <= band.lower).all()
+        assert (band.assay_upper >= band.upper).all()
+
+
+def test_a_difference_beyond_chance_is_no_misfit_if_it_is_slight():
+    rng = np.random.default_rng(0)
+    hits = rng.binomial(20, rng.beta(1, 19, 150_000))
+    # Of the compounds with one hit, 5% lose it, which no beta can quite follow.
+    hits[(hits == 1) & (rng.random(len(hits)) < 0.05)] = 0
+    checks = hp.check(hp.fit(pd.DataFrame({"n_active": hits, "n_tested": 20}), [], 0))
+    share = checks.statistics.loc["share never active"]
+    assert share.observed == (hits == 0).mean() > share.upper
+    assert (share.verdict, share.misfit) == ("slight", False)
+
+
+def test_a_prior_that_moves_the_rates_much_is_not_said_to_matter_little():
+    library = hp.prepare(hp.datasets.simulate(1500, 2, seed=1))
+    result = hp.prior_sensitivity(hp.fit(library, ["logp", "fsp3"], 4, prior=hp.Prior()))
+    assert result.table.largest_shift.max() < 1.5
+    assert result.table.largest_change.max() > 0.2
+    assert "owe little" not in result.findings[0]
+
+
+def test_one_compound_with_a_million_tests_takes_little_memory(table):
+    rows = table.head(300).copy()
+    rows.loc[0, ["n_active", "n_tested"]] = 40_000, 1_000_000
+    fit = hp.fit(rows, "logp")
+    tracemalloc.start()
+    checks = hp.check(fit)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 100e6
+    assert checks.rootogram.observed.sum() == 300
+    assert checks.statistics.observed["hits in all"] == rows.n_active.sum()
+    a, b = np.exp(fit.log_shapes(rows.head(1))[["log_a", "log_b"]].iloc[0])
+    assert checks.residuals.residual[0] == pytest.approx(stats.beta.cdf(0.04, a, b), abs=0.005)

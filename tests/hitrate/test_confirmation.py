@@ -42,10 +42,10 @@ def test_rates_and_accounting_match_a_case_worked_by_hand(by_hand):
     result = hp.confirmation(
         by_hand, pd.DataFrame(rows, columns=["compound_id", "assay", "confirmatory"]), "x"
     )
-    # AID3 had no follow-up, so each bin has 20 tests. Low x: half of AID1's two hits confirm, and AID2's
-    # one hit takes that assay's share, a half. High x: all four of AID1's, and half of AID2's two.
+    # AID3 had no follow-up, so each bin has 20 tests. Low x: half of the hits followed up confirm. High x:
+    # AID2's two hits stand for its three, and AID1's one for the three that are left, so 4.5 of 6 confirm.
     assert result.rates.primary.tolist() == pytest.approx([3 / 20, 6 / 20])
-    assert result.rates.confirmed.tolist() == pytest.approx([1.5 / 20, 5 / 20])
+    assert result.rates.confirmed.tolist() == pytest.approx([1.5 / 20, 4.5 / 20], rel=0.01)
     assert (result.n_hits, result.n_followed, result.n_confirmed) == (9, 5, 3)
     assert list(result.accounting.values()) == [0, 1, 1, 1, 5]
     assert result.trends.verdict.tolist() == ["too few hits"]
@@ -61,6 +61,24 @@ def test_choosing_which_hits_to_follow_up_does_not_bend_the_trend(library, hits)
     assert trend.verdict == "holds"
     assert trend.confirmed_lower < trend.primary < trend.confirmed_upper
     assert (result.rates.confirmed / result.rates.primary).tolist() == pytest.approx([0.5] * 5, abs=0.08)
+
+
+def test_a_flat_confirmed_rate_is_covered_when_a_tenth_of_the_hits_are_followed_up():
+    x, trends = np.linspace(0, 1, 1500), []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        real = rng.random((1500, 200)) < 0.005
+        # False hits raise the primary rate fourfold from the lowest fifth to the highest.
+        primary = real | (rng.random(real.shape) < 0.015 * np.clip((x[:, None] - 0.2) / 0.6, 0, 1))
+        compound, assay = np.indices(real.shape).reshape(2, -1)
+        long = pd.DataFrame({"id": compound, "assay": assay, "outcome": primary.ravel(), "logp": x[compound]})
+        chosen = primary.ravel() & (rng.random(real.size) < 0.1)
+        follow_up = long[["id", "assay"]].assign(confirmatory=real.ravel())[chosen]
+        trends.append(hp.confirmation(hp.prepare(hp.read_screen(long)), follow_up, "logp").trends)
+    trends = pd.concat(trends)
+    assert trends.primary.mean() == pytest.approx(4, rel=0.1)
+    assert trends.confirmed.median() == pytest.approx(1, rel=0.15)
+    assert ((trends.confirmed_lower < 1) & (trends.confirmed_upper > 1)).sum() >= 16
 
 
 def test_a_trend_made_of_false_positives_reverses(library, hits):

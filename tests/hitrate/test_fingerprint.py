@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
+from rdkit import Chem
+from rdkit.Chem import rdFingerprintGenerator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
@@ -38,7 +41,8 @@ def test_no_score_has_seen_the_outcomes_of_its_fold(compounds):
 
 def test_a_fold_is_scikit_learns_ridge_regression_on_the_others(compounds):
     fingerprints = Fingerprints.of_smiles(compounds.smiles)
-    design, folds = fingerprints.design, fingerprints.folds
+    present = fingerprints.design.toarray() > 0
+    design, folds = fingerprints.design[:, present.sum(axis=0) >= 5], fingerprints.folds
     peer = LogisticRegression(alpha=WEIGHT_SCALE**-2, tol=1e-8).fit(
         design[folds != 0], compounds.n_active[folds != 0]
     )
@@ -63,3 +67,16 @@ def test_salts_and_stereoisomers_share_a_fold():
 def test_too_few_hits_are_refused(compounds):
     with pytest.raises(hp.InputError, match="both hits and misses"):
         FingerprintScore.train(compounds.assign(n_active=(compounds.index == 0).astype(int)))
+
+
+def test_the_weights_of_a_shared_model_do_not_tell_its_compounds_from_others(bundled, tmp_path):
+    members, others = bundled.take(range(0, 40_000, 20)), bundled.compounds.smiles[1:40_000:20]
+    fit = hp.fit(members, "logp", covariates="fingerprint", prior=hp.Prior())
+    fit.save(tmp_path / "shared.nc", data=False)
+    has_weight = xr.load_datatree(tmp_path / "shared.nc")["fingerprint"]["weights"].to_numpy().any(axis=0)
+    morgan = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=2**15)
+    shares = [
+        has_weight[list(morgan.GetFingerprint(Chem.MolFromSmiles(smiles)).GetOnBits())].mean()
+        for smiles in [*members.compounds.smiles, *others]
+    ]
+    assert roc_auc_score(np.arange(4000) < 2000, shares) < 0.6

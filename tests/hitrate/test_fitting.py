@@ -139,14 +139,14 @@ def test_a_map_fit_is_shrunk_but_keeps_the_bic_of_the_mle(table):
     assert sizes[0] < sizes[1]
 
 
-def test_an_offset_is_added_to_log_a_and_predictions_are_at_offset_zero(table):
+def test_an_offset_is_taken_from_log_b_and_predictions_are_at_offset_zero(table):
     shifted = table.assign(assay_offset=0.7)
     with_offset, without = hp.fit(shifted, "logp"), hp.fit(shifted, "logp", offset=False)
     difference = without.coefficients().estimate - with_offset.coefficients().estimate
-    np.testing.assert_allclose(difference, [0.7, 0, 0, 0], atol=1e-3)
+    np.testing.assert_allclose(difference, [0, 0, -0.7, 0], atol=1e-3)
     logits = [special.logit(fit.predict(shifted).hit_rate) for fit in (without, with_offset)]
     np.testing.assert_allclose(logits[0] - logits[1], 0.7, atol=1e-3)
-    assert "added to log a" in repr(with_offset)
+    assert "multiplies the odds" in repr(with_offset)
 
 
 def test_stepwise_keeps_the_true_descriptors_and_stops(table):
@@ -165,7 +165,7 @@ def test_a_near_copy_of_the_best_descriptor_is_a_tie(table):
 
 def test_a_scan_keeps_a_row_for_a_model_that_the_data_cannot_carry(table):
     with pytest.warns(hp.ConvergenceWarning, match="takes only 2 values"):
-        scan = hp.scan_degrees(table.assign(greasy=(table.logp > 2) * 1), ["greasy"], [1, 2])
+        scan = hp.scan_degrees(table.assign(greasy=(table.logp > 2) * 5), ["greasy"], [1, 2])
     assert scan.converged.tolist() == scan.best.tolist() == [True, False]
     assert scan.bic.isna().tolist() == [False, True]
 

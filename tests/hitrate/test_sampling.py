@@ -39,7 +39,7 @@ def test_the_bundled_sample_mixes_well(bundled):
 def test_the_posterior_matches_numerical_integration(small, method):
     rows = small.head(150)
     logit, log_b = np.meshgrid(np.linspace(-4, -2.5, 90), np.linspace(1.5, 6, 90))
-    a, b = np.exp((logit + log_b)[..., None] + rows.assay_offset.to_numpy()), np.exp(log_b)[..., None]
+    a, b = np.exp(logit + log_b)[..., None], np.exp(log_b[..., None] - rows.assay_offset.to_numpy())
     density = stats.betabinom.logpmf(rows.n_active, rows.n_tested, a, b).sum(axis=-1)
     weights = special.softmax(
         density + stats.norm.logpdf(logit + log_b, 0, 5) + stats.norm.logpdf(log_b, 0, 5)

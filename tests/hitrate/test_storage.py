@@ -1,4 +1,7 @@
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import h5netcdf
 import numpy as np
@@ -22,6 +25,38 @@ def test_a_format_1_model_loads_and_predicts_what_it_did(reference, name):
     columns = ["hit_rate", "lower", "upper", "in_domain"]
     pd.testing.assert_frame_equal(fit.predict(recorded)[columns], recorded[columns], rtol=1e-7)
     assert len(fit.assay_scale.names) == 25
+
+
+def test_a_format_1_model_keeps_its_criteria_through_a_new_save(reference, tmp_path):
+    old = reference / "format-1" / "posterior.nc"
+    recorded = json.loads(xr.load_datatree(old).attrs["hitprior"])
+    hp.load(old).save(tmp_path / "again.nc")
+    fit = hp.load(tmp_path / "again.nc")
+    assert fit.log_likelihood == recorded["log_likelihood"]
+    by_r = pd.read_csv(reference / "loo.csv", index_col="row")
+    assert hp.loo(fit).elpd == pytest.approx(by_r.elpd_loo["Estimate"], abs=1e-6)
+
+
+def test_a_format_1_fingerprint_is_not_saved_as_if_it_were_safe_to_share(reference, tmp_path):
+    with pytest.raises(hp.InputError, match="Fit the model again"):
+        hp.load(reference / "format-1" / "fingerprint.nc").save(tmp_path / "shared.nc", data=False)
+
+
+def test_a_full_disk_is_an_error_that_leaves_the_old_file(path):
+    script = """if True:
+        import resource, sys, hitprior as hp
+        fit = hp.load(sys.argv[1])
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+        try:
+            fit.save(sys.argv[1])
+        except hp.InputError as error:
+            print(error)
+    """
+    before = path.read_bytes()
+    done = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "cannot be written (File too large)" in done.stdout
+    assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
 
 
 def test_a_loaded_posterior_is_the_saved_one(tmp_path, table):
@@ -73,12 +108,12 @@ def test_a_model_can_be_saved_over_its_own_file(path, mle):
 
 
 def test_an_interrupted_save_leaves_the_old_file_whole(path, posterior, monkeypatch):
-    def write_half(tree, target, **_):
-        target.write_bytes(b"half")
+    def write_half(target, contents):
+        target.write_text("half")
         raise KeyboardInterrupt
 
     before = path.read_bytes()
-    monkeypatch.setattr(xr.DataTree, "to_netcdf", write_half)
+    monkeypatch.setattr(Path, "write_bytes", write_half)
     with pytest.raises(KeyboardInterrupt):
         posterior.save(path)
     assert path.read_bytes() == before

@@ -19,15 +19,13 @@ def screen(n_rows, degree=2, seed=0, **options):
     basis, n = Basis.estimate(values, ["u", "v"], degree), rng.integers(10, 60, n_rows)
     y = rng.binomial(n, rng.beta(np.exp(0.3 * (values[0] - 3)), 20))
     return Regression(
-        basis, basis.standardise(values), y * 1.0, n * 1.0, rng.normal(0, 0.1, n_rows), **options
+        basis, basis.standardise(values), y * 1.0, n * 1.0, rng.normal(0, 0.1, (2, n_rows)), **options
     )
 
 
 def scipy_log_likelihood(regression, parameters):
     log_a, log_b = parameters.reshape(2, -1) @ regression.basis.design(regression.variables)
-    return stats.betabinom.logpmf(
-        regression.y, regression.n, np.exp(log_a + regression.offset), np.exp(log_b)
-    )
+    return stats.betabinom.logpmf(regression.y, regression.n, *np.exp(regression.offsets + np.array([log_a, log_b])))
 
 
 def test_the_basis_is_orthonormal_and_has_the_cross_terms():
@@ -73,7 +71,9 @@ def test_density_gradient_and_information_match_scipy_and_finite_differences():
 
 def test_the_binomial_family_is_scipys_binomial():
     regression, parameters = screen(300, degree=1, binomial=True), np.array([-3.0, 0.3, -0.1])
-    rate = special.expit(parameters @ regression.basis.design(regression.variables) + regression.offset)
+    rate = special.expit(
+        parameters @ regression.basis.design(regression.variables) + np.subtract(*regression.offsets)
+    )
     expected = stats.binom.logpmf(regression.y, regression.n, rate).sum()
     assert regression.log_density(parameters)[0] == pytest.approx(expected, abs=1e-7)
 
@@ -94,7 +94,7 @@ def test_moments_give_back_the_shapes_of_a_beta():
 
 def test_the_start_covers_most_of_the_way_from_a_constant_to_the_optimum():
     regression = screen(20_000)
-    constant = maximise(replace(screen(20_000, degree=0), offset=regression.offset)).log_density
+    constant = maximise(replace(screen(20_000, degree=0), offsets=regression.offsets)).log_density
     start = regression.log_density(starting_values(regression).parameters)[0]
     assert start - constant > 0.9 * (maximise(regression).log_density - constant)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 from hitprior_models.updating import Evidence, mean_rates, rate_tails
 
@@ -34,7 +34,7 @@ def test_quadrature_matches_brute_force_sampling(case):
     first, second = rng.standard_normal((2, 400_000))
     a = np.exp(log_a + sd_a * first)
     b = np.exp(log_b + sd_b * (correlation * first + np.sqrt(1 - correlation**2) * second))
-    rates = rng.beta(a + hits * np.exp(-offset), b + tests - hits)
+    rates = rng.beta(a + hits, b + (tests - hits) * np.exp(offset))
 
     before, after, lower, upper, exceeds = everything(evidence_of(case))[:, 0]
 
@@ -70,3 +70,13 @@ def test_misses_lower_the_rate_and_its_upper_bound(log_a, log_b, sd, hits, offse
     _, after, _, upper, _ = everything(evidence_of(*cases))
     assert (np.diff(after) < 0).all()
     assert (np.diff(upper) < 0).all()
+
+
+@pytest.mark.parametrize("offset", [-2, -1, 0, 1])
+def test_intervals_hold_the_rate_whatever_the_assays_multiply_the_odds_by(offset):
+    rng = np.random.default_rng(0)
+    rates = rng.beta(0.7, 14, 20_000)
+    hits = rng.binomial(60, special.expit(special.logit(rates) + offset))
+    cases = [(np.log(0.7), np.log(14), 0, 0, 0, count, 60, offset) for count in range(61)]
+    lower, upper, _ = rate_tails(evidence_of(*cases), 0.9, 0.05)
+    assert ((lower[hits] < rates) & (rates < upper[hits])).mean() == pytest.approx(0.9, abs=0.02)

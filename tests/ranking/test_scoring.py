@@ -63,11 +63,11 @@ def test_candidates_inactive_in_every_assay_keep_their_history(model, simulated,
     assert (ranking.hit_rate < ranking.prior_rate).all()
 
 
-def test_a_hit_counts_by_the_base_rate_of_its_assay(fingerprint_model):
+def test_a_miss_counts_by_the_base_rate_of_its_assay(fingerprint_model):
     scale = fingerprint_model.assay_scale
     easy, hard = (scale.names[which] for which in (scale.base_rates.argmax(), scale.base_rates.argmin()))
     table = pd.DataFrame(
-        {"smiles": AMINE, easy: [1, None, None], hard: [None, 1, None], "new": [None, None, 1]}
+        {"smiles": AMINE, easy: [0, None, None], hard: [None, 0, None], "new": [None, None, 0]}
     )
     ranking = hp.rank(fingerprint_model, table)
     assert ranking.index.tolist() == [1, 2, 0]

@@ -11,7 +11,7 @@ import hitprior as hp
 if __name__ == "__main__":
     folder, fit = Path(sys.argv[1]), hp.load(Path(__file__).parent / "format-1" / "posterior.nc")
     rows = fit.regression()
-    counts = {"n_active": rows.y, "n_tested": rows.n, "assay_offset": rows.offset}
+    counts = {"n_active": rows.y, "n_tested": rows.n, "assay_offset": rows.offsets[0]}
     tables = {
         "rows": pd.DataFrame(counts).assign(efficiency=fit.diagnostics.efficiency),
         "design": fit.basis.design(rows.variables).T,

@@ -31,6 +31,7 @@ def test_the_report_finds_the_effects_that_were_put_in(summary):
     assert effects["logp"]["ratio"] == pytest.approx(math.exp(0.9 * 0.5), rel=0.1)
     assert effects["is_new"]["ratio"] == pytest.approx(2**0.9, rel=0.15)
     assert effects["logp"]["assay_lower"] < effects["logp"]["ratio"] < effects["logp"]["assay_upper"]
+    assert effects["is_new"]["change"] == "is_new 1 in place of 0"
     assert summary["confirmation"][0]["verdict"] == "holds"
     assert "binomial" in summary["comparison"][-1]["model"]
     assert any(
@@ -90,7 +91,7 @@ def test_counts_alone_get_one_band_and_a_users_descriptor_stays_text(tmp_path):
     assert summary["stepwise_order"] == [name]
     assert "assay_lower" not in summary["effects"][0]
     assert any(
-        "Only the first band" in finding and "counts alone" in finding for finding in summary["findings"]
+        "these assays only" in finding and "counts alone" in finding for finding in summary["findings"]
     )
     assert "<b>" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 

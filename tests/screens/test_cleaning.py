@@ -1,4 +1,3 @@
-import math
 from collections import Counter, defaultdict
 from dataclasses import replace
 
@@ -44,7 +43,10 @@ def plainly_cleaned(rows, protocol):
         common = min(levels, key=lambda level: (-levels[level], level))
         votes = defaultdict(list)
         for compound, _, level, label in results:
-            if (level == common or not protocol.common_concentration) and label != "inconclusive":
+            own = {row[2] for row in results if row[0] == compound}
+            if (
+                level == common or len(own) == 1 or not protocol.common_concentration
+            ) and label != "inconclusive":
                 votes[compound].append(label in hit)
         if len(votes) > protocol.assay_size_above:
             for compound, hits in votes.items():
@@ -142,21 +144,46 @@ def test_descriptors_need_no_structures(wide):
     assert any("logp" in warning for warning in library.warnings)
 
 
-def test_the_offset_is_the_centred_logit_of_shrunk_base_rates(wide):
-    # 4 hits in 9 outcomes, so an overall rate of 4.5 / 10; each assay gains five hits at that rate.
-    gpcr, kinase, protease = ((hits + 5) / (3 + 5 / 0.45) for hits in (2, 2, 0))
-    means = [(gpcr + kinase + protease) / 3, (gpcr + protease) / 2, (gpcr + kinase + protease) / 3, kinase]
-    logits = np.array([math.log(mean / (1 - mean)) for mean in means])
-    assert hp.prepare(hp.read_screen(wide)).compounds.assay_offset.tolist() == pytest.approx(
-        logits - logits.mean()
-    )
+def test_a_compound_tested_once_keeps_its_result_at_any_concentration():
+    table = pd.DataFrame({"id": range(1000), "logp": 2.0, "assay": "A", "outcome": np.arange(1000) % 7 == 0})
+    library = hp.prepare(hp.read_screen(table.assign(concentration=[10.0] * 700 + [12.5] * 300)))
+    assert library.compounds.n_tested.tolist() == [1] * 1000
 
 
-def test_an_assay_of_one_compound_hardly_leaks_its_result():
+def test_concentrations_that_differ_by_a_few_per_cent_are_one():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"id": np.arange(10_000) % 1000, "assay": np.arange(10_000) // 2000, "logp": 2.0})
+    screen = hp.read_screen(table.assign(outcome=1, concentration=rng.normal(10, 0.15, 10_000)))
+    removed = hp.prepare(screen).attrition.set_index("rule").removed_outcomes
+    assert removed[removed > 0].to_dict() == {"replicates settled by majority": 5000}
+    assert settle(screen).unused == {"merged with their replicates": 5000}
+
+
+@pytest.mark.parametrize(
+    ("levels", "kept"), [([1, 10.1, 100], 10.1), ([3, 20, 100], 20), ([20, 5], 5), ([None, 50], 50)]
+)
+def test_of_several_concentrations_the_nearest_to_the_assays_usual_one_is_kept(levels, kept):
+    usual = [(f"c{row}", 10.0, 0) for row in range(5)]
+    rows = [*usual, *(("series", level, int(level == kept)) for level in levels)]
+    settled = settle(hp.read_screen(pd.DataFrame(rows, columns=["id", "dose", "outcome"]).assign(assay="A")))
+    assert settled.compounds.n_active.tolist() == [0, 0, 0, 0, 0, 1]
+    assert settled.unused == {"at a compound's other concentrations": len(levels) - 1}
+
+
+def test_a_compound_in_two_files_is_counted_once_and_its_merging_is_no_removal(tmp_path):
+    table = pd.DataFrame({"id": range(80), "logp": [2.0] * 77 + [9.0] * 3})
+    table.assign(A=1).to_csv(tmp_path / "a.csv", index=False)
+    table.assign(B=0).to_csv(tmp_path / "b.csv", index=False)
+    library = hp.prepare(hp.read_screen(tmp_path))
+    assert (library.attrition.compounds[0], library.attrition.removed_compounds.sum()) == (80, 3)
+    assert "80 rows merged" in repr(library)
+
+
+def test_an_assay_of_one_compound_does_not_leak_its_result():
     table = pd.DataFrame({"logp": 1.0, "large": [1] * 20 + [0] * 1978 + [None] * 2})
     table.loc[1998, "won"], table.loc[1999, "lost"] = 1, 0
     won, lost = hp.prepare(hp.read_screen(table)).compounds.assay_offset[-2:]
-    assert 0 < won - lost < 0.2
+    assert won == pytest.approx(lost, abs=1e-6)
 
 
 def test_an_unknown_assay_counts_as_average_and_is_reported(wide):

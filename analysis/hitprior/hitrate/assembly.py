@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from hitprior import __version__
+from hitprior.hitrate.assay_slopes import assay_slope_sd
 from hitprior.hitrate.diagnostics import Diagnostics
 from hitprior.hitrate.domain import Domain
 from hitprior.hitrate.fitted import Fit, Method
@@ -63,8 +64,11 @@ def assemble(
         **({} if sample_stats is None else {"sample_stats": sample_stats}),
         **_training_groups(training, regression),
     }
+    slope_sd = None
     if training.library and training.library.outcomes is not None and training.assay_scale:
         root = offset_error_root(training.library.outcomes, training.assay_scale, regression, optimum)
+        log_odds = np.subtract(*regression.log_shapes(optimum.parameters)) - training.offset
+        slope_sd = assay_slope_sd(training.library.outcomes, log_odds)
         # Mirrored pairs, so that the errors widen every interval and move no mean.
         half = np.random.default_rng((seed, 1)).standard_normal((draws[..., 0].size // 2, len(root))) @ root
         groups["offset_error"] = _coefficients(
@@ -81,6 +85,7 @@ def assemble(
         basis=regression.basis,
         domain=Domain.estimate(training.spec, regression.basis, training.codes),
         assay_scale=training.assay_scale,
+        assay_slope_sd=slope_sd,
         fingerprint=training.fingerprint,
         from_structure=training.from_structure(),
         row_hashes=training.row_hashes(),

@@ -206,7 +206,7 @@ def _trends_in_words(trends: pd.DataFrame) -> tuple[str, str]:
     if notable := sizes.index[sizes >= np.log(_NOTABLE_RATIO_IN_A_BIN)].tolist():
         return (
             MISFIT,
-            f"The residuals drift along {' and '.join(notable)}, so the model misses part of the effect: "
+            f"The residuals drift along {' and '.join(notable)}: the model misses part of the effect, and "
             f"{size}.",
         )
     return SLIGHT, f"The residuals drift slightly along {' and '.join(sizes.index)}: at worst, {size}."

@@ -57,6 +57,9 @@ class Fit(Effects, Summarised):
         The frozen polynomial basis, and where the training compounds lie.
     assay_scale, fingerprint
         The assays' base rates behind the offset, and the fingerprint score, where the model has them.
+    assay_slope_sd
+        How much the slope of an assay's log odds on the model's varies between assays, where outcomes show
+        it.
     from_structure
         For each predictor that hitprior can compute, whether the training values were its own or yours.
     row_hashes
@@ -85,6 +88,7 @@ class Fit(Effects, Summarised):
     basis: Basis
     domain: Domain
     assay_scale: AssayScale | None
+    assay_slope_sd: float | None
     fingerprint: FingerprintScore | None
     from_structure: dict[str, bool]
     row_hashes: dict[str, str]

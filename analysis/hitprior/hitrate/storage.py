@@ -29,6 +29,7 @@ _PLAIN_FIELDS = (
     "from_structure",
     "row_hashes",
     "seed",
+    "assay_slope_sd",
     "backtested",
 )
 
@@ -69,7 +70,8 @@ def save(fit: Fit, path: PathLike, data: bool) -> None:
         for name, group in groups.items()
     }
     # Built in memory, because HDF5 crashes the process when a write to disk fails.
-    contents = xr.DataTree.from_dict({"/": root, **groups}).to_netcdf(engine="h5netcdf", encoding=encoding)
+    tree = xr.DataTree.from_dict({"/": root, **groups})
+    contents = bytes(tree.to_netcdf(engine="h5netcdf", encoding=encoding))
     with replacing(path) as scratch:
         scratch.write_bytes(contents)
 
@@ -117,6 +119,7 @@ def _migrate_format_1(description: dict[str, Any], groups: dict[str, xr.Dataset]
     """Fill in what format 2 added, so that the model keeps its predictions, BIC and LOO."""
     description["spec"]["offset_shape"] = "log_a"
     description["domain"]["limits"] = {}
+    description["assay_slope_sd"] = None
     description["backtested"] = bool(description["caveats"])
     if scale := description["assay_scale"]:
         scale["blocks"] = [0] * len(scale["names"])

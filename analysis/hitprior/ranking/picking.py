@@ -19,9 +19,9 @@ from hitprior_models.updating import Evidence, mean_rates, updated_shapes
 _DRAWS, _ROWS = 200, 5_000
 _LEVELS = (np.arange(100) + 0.5) / 100
 _FEWEST_ASSAYS = 4
-# The standard deviation of log odds between assays, where the model cannot say. Public screens have about
-# this.
+# Where the model cannot say, assays vary about as in public screens: in their log odds, and in their slopes.
 _USUAL_ASSAY_SD = 1.0
+_USUAL_SLOPE_SD = 0.5
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,8 @@ class Pick(Summarised):
     expected_hits
         The hits in an assay of average base rate.
     lower, upper
-        The interval for the hits in a new assay. It covers the assay's unknown base rate, the coefficients,
-        the spread between compounds and chance.
+        The interval for the hits in a new assay. It covers the assay's unknown base rate and taste, the
+        coefficients, the spread between compounds and chance.
     knows_assays
         Whether base rates vary as in the model's own assays. If not, they are taken to vary as in public
         screens.
@@ -144,13 +144,17 @@ def pick(
     predictors = ranked_predictors(fit, compounds)
     known = evidence(fit.log_shapes(predictors), compounds)
     own_assays = _assay_log_odds(fit, prob)
-    sums, squares = _moments(
-        fit, predictors, known, np.exp(_usual_log_odds() if own_assays is None else own_assays)
-    )
+    base_rates = _usual_log_odds() if own_assays is None else own_assays
+    expected = float(mean_rates(known)[1].sum())
+    # An assay with a steeper slope gives more hits in a pick that the model favours, and fewer in a quiet
+    # one.
+    enrichment = special.logit(expected / len(compounds)) - special.logit(fit.base_rate)
+    slope_sd = _USUAL_SLOPE_SD if fit.assay_slope_sd is None else fit.assay_slope_sd
+    tastes = slope_sd * enrichment * special.ndtri(_LEVELS)
+    log_odds = np.quantile(np.add.outer(base_rates, tastes), _LEVELS)
+    sums, squares = _moments(fit, predictors, known, np.exp(log_odds))
     lower, upper = _interval(sums.ravel(), squares.ravel(), prob)
-    return Pick(
-        compounds, float(mean_rates(known)[1].sum()), lower, upper, own_assays is not None, prob, warnings
-    )
+    return Pick(compounds, expected, lower, upper, own_assays is not None, prob, warnings)
 
 
 def _usual_log_odds() -> FloatArray:

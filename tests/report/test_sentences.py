@@ -1,0 +1,116 @@
+"""Every sentence of a report is true of its numbers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hitprior as hp
+from hitprior.cli import main
+from hitprior.report import screen_checks, screen_data, screen_effects, screen_selection
+from hitprior.report.page import Table
+from hitprior.report.stopwatch import Stopwatch
+from hitprior.report.study import run_study
+
+
+def study_of(mean_rate, logp, n_assays=12, active_assays=12):
+    rng = np.random.default_rng(0)
+    outcomes = rng.random((len(logp), n_assays)) < rng.beta(2, 2 * (1 - mean_rate) / mean_rate)[:, None]
+    outcomes[:, active_assays:] = False
+    library = hp.prepare(hp.read_screen(pd.DataFrame(outcomes * 1).add_prefix("a").assign(logp=logp)))
+    return run_study(library, hp.report.ReportOptions(), Stopwatch())
+
+
+def effect_findings(study):
+    return screen_effects.effects_section(study, screen_effects.ratios(study)).findings
+
+
+@pytest.fixture(scope="module")
+def bent():
+    """The rate is flat up to logP 2, and from there each unit multiplies it by 1.8."""
+    logp = np.linspace(-1, 5, 5000)
+    return study_of(0.02 * 1.8 ** np.maximum(logp - 2, 0), logp)
+
+
+def test_an_average_slope_is_qualified_where_the_curve_bends(bent):
+    sentence = effect_findings(bent)[0]
+    assert sentence.startswith("On average, adding 1 to logP")
+    low, high = (float(part.split()[-1]) for part in sentence.split(" at logP")[:2])
+    assert low == pytest.approx(1, abs=0.2)
+    assert high == pytest.approx(1.8, abs=0.2)
+
+
+def test_a_straight_effect_is_not():
+    logp = np.linspace(-1, 5, 5000)
+    assert effect_findings(study_of(0.03 * 1.4 ** (logp - 2), logp))[0].startswith("Adding 1 to logP")
+
+
+def test_the_table_of_checks_never_passes_a_value_outside_its_interval(bent):
+    table = next(block for block in screen_checks.checks_section(bent).blocks if isinstance(block, Table))
+    rows = table.frame[list(table.columns)]
+    assert (rows.verdict == "fits").tolist() == rows.observed.between(rows.lower, rows.upper).tolist()
+
+
+def test_the_bars_of_the_comparison_agree_with_its_verdict(bent):
+    section = screen_selection.comparison_section(bent)
+    (bars,) = hp.plot.comparison(bent.comparison).axes[1].containers[0].lines[2]
+    (left, _), (right, _) = bars.get_segments()[1]
+    is_tie = left <= 0 or (left + right) / 2 <= 4
+    assert section.findings[0].startswith("LOO cannot choose") == is_tie
+    assert right - left == pytest.approx(4 * bent.comparison.se_diff.iloc[1])
+
+
+@pytest.mark.filterwarnings("ignore::hitprior.ConvergenceWarning")
+def test_one_assay_with_every_hit_is_a_warning_and_no_error_is_quoted():
+    logp = np.linspace(-1, 5, 600)
+    study = study_of(0.1 * 1.5 ** (logp - 2), logp, n_assays=6, active_assays=1)
+    assert 'One assay, "a0", holds every hit.' in " ".join(screen_data.data_section(study.library).warnings)
+    last = effect_findings(study)[-1]
+    assert "There is none for assays in general" in last
+    assert "ever active" not in last
+
+
+def test_a_reports_models_say_that_they_were_backtested(report, summary):
+    for path in report.glob("*model.nc"):
+        fit = hp.load(path)
+        shown = repr(hp.rank(fit, pd.DataFrame({"smiles": ["NCCc1ccccc1"], "is_new": [1]})))
+        assert "backtest found no clear misfit" in shown or "In the backtest" in shown
+    assert set(summary["ranking"]["misfits"]) <= set(summary["findings"])
+
+
+@pytest.fixture
+def deck_and_vendor(tmp_path):
+    smiles = [f"{'C' * length}c1ccccc1" for length in range(1, 9)]
+    pd.DataFrame({"smiles": smiles, "A": [1, 0] * 4, "B": [0, 0, 1, 0] * 2}).to_csv(
+        tmp_path / "deck.csv", index=False
+    )
+    pd.DataFrame({"smiles": [f"O{each}" for each in smiles]}).to_csv(tmp_path / "vendor.csv", index=False)
+    pd.DataFrame({"smiles": [f"N{each}" for each in smiles]}).to_csv(tmp_path / "other.csv", index=False)
+
+    def run(first, *options):
+        files = [str(tmp_path / name) for name in (first, "vendor.csv")]
+        return main(
+            [
+                "diversity",
+                *files,
+                "--set-per-file",
+                "--shape-sample",
+                "0",
+                "--out",
+                str(tmp_path / "out"),
+                *options,
+            ]
+        )
+
+    return run
+
+
+def test_a_vendors_file_is_not_described_by_an_error(deck_and_vendor, tmp_path, capsys):
+    assert deck_and_vendor("deck.csv", "--collection", "deck.csv") == 0
+    assert "A screen needs" not in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert 'what it would add to "deck.csv" is unknown' in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("first", ["deck.csv", "other.csv"])
+def test_a_collection_that_names_no_set_is_refused(deck_and_vendor, capsys, first):
+    assert deck_and_vendor(first, "--collection", "ours") == 2
+    assert 'There is no set "ours"' in capsys.readouterr().err

@@ -7,6 +7,7 @@ from rdkit import Chem
 
 from hitprior.chemistry import StructureError, parent, parent_smiles
 from hitprior.chemistry.counterions import COUNTER_IONS, SALT_FORMERS, SOLVENTS
+from hitprior.chemistry.depiction import parent_svg
 
 PAMOIC_ACID = "OC(=O)c1cc2ccccc2c(Cc2c(O)c(C(O)=O)cc3ccccc23)c1O"
 
@@ -91,3 +92,39 @@ def test_import_is_light_and_leaves_rdkit_logging_on():
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert run.stdout.strip() == "[]"
     assert "SMILES Parse Error" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "marks",
+    ["w:1", "w:1,r", "w:1.0,2.1", "r,THB:0:1:3.4:6.8.9", "TLB:1:2:3:4,5:6:7:8,TEB:1:2:3:4", "$Me;C2;OH;3a$"],
+)
+def test_a_mark_that_adds_no_atom_changes_nothing(marks):
+    assert parent_smiles(f"CC(O)c1ccccc1 |{marks}|") == "CC(O)c1ccccc1"
+
+
+def test_the_marks_after_a_skipped_one_are_still_read():
+    assert len(parent("C[C@H](O)C(N)CC |w:3,THB:0:1:3:4,&1:1|").GetStereoGroups()) == 1
+    assert parent_smiles("CCO |w:1,^1:0|") == "[CH2]CO"
+
+
+@pytest.mark.parametrize(
+    ("marks", "reason"),
+    [
+        ("$CF3;;$", 'alias "CF3"'),
+        ("w:1,$;;OMe$", 'alias "OMe"'),
+        ("$Cl;;$", 'alias "Cl"'),
+        ("atomProp:0.molFileAlias.tBu", 'alias "tBu"'),
+        ("Sg:n:1::ht", "repeat unit"),
+        ("LN:1:1.3", "repeat unit"),
+        ("unknown", "cannot be read"),
+    ],
+)
+def test_a_mark_that_may_stand_for_other_atoms_is_never_ignored(marks, reason):
+    with pytest.raises(StructureError, match=reason):
+        parent(f"CCO |{marks}|")
+
+
+def test_a_racemate_is_not_drawn_as_one_enantiomer():
+    either, one = (parent_svg(f"CC[C@H](C)O{marks}") for marks in (" |&1:2|", " |w:1|"))
+    # The label "and1" is drawn as four more outlines.
+    assert either.count("<path") == one.count("<path") + 4

@@ -3,15 +3,15 @@
 from rdkit import Chem, rdBase
 from rdkit.Chem.Draw import rdMolDraw2D
 
-from hitprior.chemistry.parents import parent
+from hitprior.chemistry.parents import parent, smiles_with_stereo_groups
 
 _SIZE = (210, 120)
 
 
 def parent_svg(smiles: str) -> str:
     """Return an SVG document of the parent structure, on a clear background."""
-    # Through a plain SMILES, so that no CXSMILES label is drawn in an atom's place.
-    mol = Chem.MolFromSmiles(Chem.MolToSmiles(parent(smiles)))
+    # Through a SMILES, so that no CXSMILES label is drawn in an atom's place.
+    mol = Chem.MolFromSmiles(smiles_with_stereo_groups(parent(smiles)))
     drawer = rdMolDraw2D.MolDraw2DSVG(*_SIZE)
     drawer.drawOptions().clearBackground = False
     drawer.drawOptions().bondLineWidth = 1

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from rdkit import Chem, rdBase
+from rdkit.Chem import rdqueries
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
 from hitprior.chemistry.counterions import COUNTER_IONS, SALT_FORMERS, SOLVENTS
@@ -12,20 +13,23 @@ from hitprior_models import InputError
 MAX_SMILES_LENGTH = 10_000
 # Hydrogens included. RDKit stops typing atoms after 1,000 matches of a pattern, so beyond this logP is wrong.
 MAX_ATOMS = 1_000
-_TOO_LARGE = f"more than {MAX_ATOMS:,} atoms, hydrogens included"
+TOO_LARGE = f"more than {MAX_ATOMS:,} atoms, hydrogens included"
 
 # RDKit stops reading at a space or a character that it does not know, and returns what came before.
 _ONE_SMILES = re.compile(r"[!-~]+(?:[ \t]+\|[ -~]*\|)?")
+# CXSMILES marks for bridged rings and wavy bonds. RDKit refuses forms that ChemAxon's programs write.
+_STEREO_MARKS = re.compile(r"(?<=[|,])(?:T[EHL]B|w):[\d.:,]*")
 _NITRO = re.compile(r"\[N\+\]\(=O\)\[O-\]|O=\[N\+\]\(\[O-\]\)|\[N\+\]\(\[O-\]\)=O")
 # The standardisers cost more than the descriptors, and most compounds give them nothing to do.
 _MAY_NEED_STANDARDISING = re.compile(r"[.*|]|\[(?!C@@?H?\]|nH\])")
+_POLYMERS = {"SRU", "MON", "MER", "COP", "CRO", "MOD", "GRA", "ANY"}
 _CARBON = Chem.MolFromSmarts("[#6]")
 _WILDCARD = Chem.MolFromSmarts("[#0]")
 _SEPARATED_OXIDE = Chem.MolFromSmarts("[#15,#16,#33,#34;+1,+2]-[OX1,SX1;-1]")
 
 
 class StructureError(InputError):
-    """A structure cannot be used. The message is the reason, and is the same for every such structure."""
+    """A structure cannot be used. The message is the reason, without the structure itself."""
 
 
 def parent(smiles: str) -> Chem.Mol:
@@ -41,7 +45,7 @@ def parent(smiles: str) -> Chem.Mol:
     4
     """
     with rdBase.BlockLogs():
-        molecule = _read(smiles)
+        molecule = read_smiles(smiles)
         if _MAY_NEED_STANDARDISING.search(_NITRO.sub("", smiles)):
             try:
                 return _main_fragment(molecule)
@@ -63,26 +67,52 @@ def parent_smiles(smiles: str) -> str:
     return Chem.MolToSmiles(parent(smiles))
 
 
-def _read(smiles: object) -> Chem.Mol:
+def smiles_with_stereo_groups(molecule: Chem.Mol) -> str:
+    """Return the canonical SMILES, as a CXSMILES if the molecule has stereo groups, as a racemate does."""
+    return Chem.MolToCXSmiles(molecule, Chem.SmilesWriteParams(), Chem.CXSmilesFields.CX_ENHANCEDSTEREO)
+
+
+def read_smiles(smiles: object) -> Chem.Mol:
+    """Return the whole structure as it is drawn, or raise `StructureError`."""
     if not isinstance(smiles, str) or not (text := smiles.strip()):
         raise StructureError("no structure")
     if len(text) > MAX_SMILES_LENGTH:
         raise StructureError(f"SMILES longer than {MAX_SMILES_LENGTH:,} characters")
     if not _ONE_SMILES.fullmatch(text):
         raise StructureError("SMILES holds a space or a character outside ASCII")
+    if "|" in text:
+        text = _STEREO_MARKS.sub("", text)
     if len(text) > MAX_ATOMS:
         # Counted before ring perception, which can be slow on a large structure.
         unchecked = Chem.MolFromSmiles(text, sanitize=False)
         if unchecked is not None and unchecked.GetNumAtoms() > MAX_ATOMS:
-            raise StructureError(_TOO_LARGE)
+            raise StructureError(TOO_LARGE)
     molecule = Chem.MolFromSmiles(text)
     if molecule is None:
         if Chem.MolFromSmiles(text, sanitize=False) is None:
             raise StructureError("SMILES cannot be read")
         raise StructureError("impossible valence or aromatic ring")
     if molecule.GetNumAtoms(onlyExplicit=False) > MAX_ATOMS:
-        raise StructureError(_TOO_LARGE)
+        raise StructureError(TOO_LARGE)
+    if "|" in text:
+        check_marks(molecule)
+        # Or an SD file would get the extension's text as a data field.
+        molecule.ClearProp("_CXSMILES_Data")
     return molecule
+
+
+def check_marks(molecule: Chem.Mol) -> None:
+    """Raise `StructureError` if an alias or a repeat unit stands for atoms that are not drawn."""
+    for name in ("molFileAlias", "atomLabel"):
+        for atom in molecule.GetAtomsMatchingQuery(rdqueries.HasPropQueryAtom(name)):
+            symbol = {"C": "C|Me", "H": "[HDT]"}.get(atom.GetSymbol(), atom.GetSymbol())
+            # The atom's own symbol, as in NH2 or C12, or a position, as in 3a.
+            harmless = rf"(H\d?)?({symbol})(H\d?)?[-+]?|({symbol})?(\d+[a-z]?)?['*]*|[a-z]"
+            if atom.GetAtomicNum() and not re.fullmatch(harmless, alias := atom.GetProp(name).strip()):
+                raise StructureError(f'the atom alias "{alias[:40]}" is not drawn out')
+    kinds = {group.GetProp("TYPE") for group in Chem.GetMolSubstanceGroups(molecule)}
+    if kinds & _POLYMERS or molecule.HasProp("_molLinkNodes"):
+        raise StructureError("structure has a repeat unit")
 
 
 def _main_fragment(molecule: Chem.Mol) -> Chem.Mol:

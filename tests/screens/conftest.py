@@ -1,5 +1,12 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
+
+
+@pytest.fixture(scope="session")
+def files():
+    return Path(__file__).with_name("files")
 
 
 @pytest.fixture
@@ -22,7 +29,7 @@ def wide():
             "smiles": ["NCCc1ccccc1", "OC(=O)c1ccccc1", "Oc1ccccc1", "CCCCCCO"],
             "logD": [-1.25, 0.5, 1.475, 2.0],
             "library": ["diverse", "fragment", "diverse", "fragment"],
-            "GPCR": pd.array([1, 0, -1, None], dtype="Int8"),
+            "GPCR": pd.array([1, 0, 1, None], dtype="Int8"),
             "kinase": pd.array([0, None, 1, 1], dtype="Int8"),
             "protease": pd.array([0, 0, 0, None], dtype="Int8"),
         }

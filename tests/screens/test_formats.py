@@ -12,6 +12,12 @@ def compounds(source, **layout):
     return hp.prepare(hp.read_screen(source, hp.Layout(**layout))).compounds
 
 
+def gzipped(path):
+    packed = path.with_name(f"{path.name}.gz")
+    packed.write_bytes(gzip.compress(path.read_bytes()))
+    return packed
+
+
 def as_long(wide):
     return wide.melt(list(wide.columns[:4]), var_name="assay", value_name="outcome").dropna()
 
@@ -37,18 +43,50 @@ def test_a_wide_table_gives_its_counts_and_keeps_ids_and_columns(wide):
 
 
 @pytest.mark.parametrize("shape", [lambda wide: wide, as_long], ids=["wide", "long"])
-@pytest.mark.parametrize("ending", ["csv", "csv.gz", "tsv", "xlsx", "parquet", "sdf"])
+@pytest.mark.parametrize("ending", ["csv", "tsv", "tab", "txt", "sdf", "sd", "xlsx", "xlsm", "parquet", "pq"])
 def test_every_format_gives_the_same_compounds(wide, tmp_path, shape, ending):
     table, path = shape(wide), tmp_path / f"screen.{ending}"
-    if ending == "xlsx":
-        table.to_excel(path, index=False)
-    elif ending == "parquet":
+    if ending in ("xlsx", "xlsm"):
+        table.to_excel(path, index=False, engine="openpyxl")
+    elif ending in ("parquet", "pq"):
         table.to_parquet(path)
-    elif ending == "sdf":
-        as_sdf(table, path)
     else:
-        table.to_csv(path, index=False, sep="\t" if ending == "tsv" else ",")
+        if ending in ("sdf", "sd"):
+            as_sdf(table, path)
+        else:
+            table.to_csv(path, index=False, sep={"csv": ",", "txt": "|"}.get(ending, "\t"))
+        pd.testing.assert_frame_equal(compounds(gzipped(path)), compounds(wide), check_exact=True)
     pd.testing.assert_frame_equal(compounds(path), compounds(wide), check_exact=True)
+
+
+@pytest.mark.parametrize("ending", ["xls", "xlsb", "ods"])
+def test_the_other_workbooks_give_the_same_compounds(wide, files, ending):
+    # The fixture `wide`, as xlwt, pyxlsbwriter and odfpy write it.
+    pd.testing.assert_frame_equal(compounds(files / f"screen.{ending}"), compounds(wide), check_exact=True)
+
+
+@pytest.mark.parametrize("ending", ["smi", "smiles", "cxsmiles"])
+def test_every_ending_of_a_smiles_file_is_read_plain_and_gzipped(write, ending):
+    path = write("CCO a\nC[C@H](O)CC\t|&1:1|\tb\n", f"stock.{ending}")
+    for file in (path, gzipped(path)):
+        table = hp.read_screen(file).compounds
+        assert table.compound_id.tolist() == ["a", "b"]
+        assert [smiles.split() for smiles in table.smiles] == [["CCO"], ["C[C@H](O)CC", "|&1:1|"]]
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+@pytest.mark.parametrize("units", [",,,uM,%", "Units,-,-,(µM),% of control", ",,,,RFU"])
+def test_a_row_of_units_is_skipped_and_counted(write, units, ending):
+    path = write(f"id,smiles,assay,conc,inhibition\n{units}\na,CCO,A,10,70\na,CCO,B,10,3\n")
+    if ending == "xlsx":
+        pd.read_csv(path, dtype=str).to_excel(path := path.with_suffix(".xlsx"), index=False)
+    screen = hp.read_screen(path, hp.Layout(active_above=50))
+    assert (screen.n_hits, screen.n_results, screen.understood["Skipped"]) == (1, 2, "rows of units: 1")
+
+
+@pytest.mark.parametrize("first", ["a,,NA", ",CCC,NA", ",,>5"])
+def test_a_first_compound_with_gaps_is_not_a_row_of_units(write, first):
+    assert len(hp.read_screen(write(f"id,smiles,logD\n{first}\nb,CCO,1.5\nc,CCN,2\n")).compounds) == 3
 
 
 SAVED = {
@@ -188,7 +226,7 @@ BAD = {
 
 @pytest.mark.parametrize("text", BAD, ids=range(len(BAD)))
 def test_a_bad_file_is_named_with_its_line_and_cause(write, text):
-    with pytest.raises(hp.InputError, match=rf"^screen\.csv.*{BAD[text]}"):
+    with pytest.raises(hp.InputError, match=rf"(?s)^screen\.csv.*{BAD[text]}"):
         hp.read_screen(write(text))
 
 

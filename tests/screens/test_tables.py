@@ -38,13 +38,13 @@ def test_an_unknown_word_is_an_error_that_counts_the_words(as_wide):
 
 def test_ones_and_minus_ones_alone_are_refused_until_the_coding_is_named():
     table = long([1, *[-1] * 11])
-    with pytest.raises(hp.InputError, match="--inactive -1"):
+    with pytest.raises(hp.InputError, match="--minus-one inactive"):
         hp.read_screen(table)
-    assert counts(table, active=1, inactive=-1) == {"a": (1, 12)}
+    assert counts(table, active=1, inactive=-1) == counts(table, minus_one="inactive") == {"a": (1, 12)}
 
 
-def test_properties_and_flags_are_no_assays_and_the_assays_are_listed(wide):
-    table = wide.assign(ALogP=[0, 1, 1, 0], set="CC", name=list("wxyz"), is_natural_product=[0, 1, 0, 0])
+def test_properties_and_flags_are_not_assays_and_the_assays_are_listed(wide):
+    table = wide.assign(ALogP=[0, 1, 2.5, 3], set="CC", name=list("wxyz"), is_natural_product=[0, 1, 0, 0])
     screen = hp.read_screen(table.assign(covalent=[0, 0, 1, 0]))
     assert "Assays: GPCR, kinase, protease, covalent\n" in str(screen)
     assert screen.compounds.is_natural_product.tolist() == [0, 1, 0, 0]
@@ -55,7 +55,7 @@ def test_properties_and_flags_are_no_assays_and_the_assays_are_listed(wide):
 
 
 def test_an_assay_with_one_bad_cell_is_not_dropped_in_silence(wide):
-    with pytest.raises(hp.InputError, match=r'row 4: "0\.4" in column "ion".*--exclude'):
+    with pytest.raises(hp.InputError, match=r'(?s)row 4: "0\.4" in column "ion".*--exclude'):
         hp.read_screen(wide.assign(ion=[0, 1, 0, 0.4]))
 
 
@@ -104,7 +104,7 @@ def test_the_comma_of_a_count_sets_off_thousands(write):
 
 
 def test_a_comma_that_could_be_either_mark_is_not_guessed(write):
-    with pytest.raises(hp.InputError, match=r'line 2: logp is "1,234".*--decimal'):
+    with pytest.raises(hp.InputError, match=r'(?s)line 2: logp is "1,234".*--decimal'):
         hp.read_screen(write("id\tA\tlogp\na\t1\t1,234\n"))
 
 
@@ -220,7 +220,7 @@ def test_a_layout_that_cannot_be_meant_is_refused(fields):
     ("text", "assays"),
     [
         ("smiles,Activity (A),Activity (B)\nCCO,1,0\n", ["Activity (A)", "Activity (B)"]),
-        ("smiles,activity,PKA,Hits\nCCO,1,0,1\n", ["PKA", "activity"]),
+        ("smiles,SET,PKA,Hits\nCCO,1,0,1\n", ["PKA", "SET"]),
         ("Nr,Struktur,A,note\na,CCO,1,x\nb,CCN,0,compound\nc,CCC,0,y\n", ["A"]),
         (",,Kinases,Kinases\nid,smiles,A,B\na,CCO,1,0\n", ["A", "B"]),
     ],
@@ -234,10 +234,9 @@ def test_a_familiar_word_in_the_wrong_place_misleads_nothing(write, text, assays
     [
         (long([1] * 10), "No result is inactive"),
         (long([0] * 10), "No result is active"),
-        (long([1, 0, -1] * 4), "If -1 means untested"),
         (long([1, 0]).assign(assay=["Kinase", "kinase"]), "differ only in case"),
         (long([1, 0]).assign(id=[1, 2]), "No compound has two results"),
-        (pd.DataFrame({"id": ["a", "b"], "JUN": [1, 0], "SET": [0, 1]}), '"SET": only 0 and 1'),
+        (pd.DataFrame({"id": list("abcd"), "JUN": 0, "HBD": [0, 1, 2, 3]}), 'like outcomes: "HBD"'),
     ],
 )
 def test_a_doubtful_reading_is_warned_of_first(table, warning):

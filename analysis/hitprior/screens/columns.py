@@ -1,12 +1,14 @@
 """Decide what kind of table this is, and which column plays which part."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow.compute as pc
 
-from hitprior.screens import names
+from hitprior.screens import names, numbers
 from hitprior.screens.formats.table import FAULT, UNNAMED, Block
 from hitprior.screens.labels import THRESHOLD_ADVICE, read_labels
 from hitprior.screens.layout import Layout
@@ -41,6 +43,12 @@ class Columns:
         return "outcome" in self.roles
 
     @property
+    def compound(self) -> str:
+        """The column that tells which rows are of one compound, or an empty name."""
+        stated = None if self.id_is_guessed else self.roles.get("id")
+        return stated or self.roles.get("smiles") or self.roles.get("id", "")
+
+    @property
     def is_pubchem(self) -> bool:
         """Whether this is one of PubChem's data tables."""
         return any(key(name) == "pubchemactivityoutcome" for name in [*self.roles.values(), *self.free])
@@ -50,6 +58,10 @@ class Columns:
         found = [name for name in self.free if key(name) in keys]
         # "logP" goes before "logP (measured)".
         return sorted(found, key=lambda name: (keys.index(key(name)), name[-1] in ")]"))
+
+    def usual_outcomes(self) -> list[str]:
+        """Return the free columns that are named like the outcomes or readouts of a long table."""
+        return _without_siblings(self.among([*USUAL["outcome"], *names.READOUTS]))
 
     def assign(self, role: str, candidates: Sequence[str]) -> None:
         """Give the role to the first candidate, unless it is taken."""
@@ -105,8 +117,8 @@ def _usual(columns: Columns, role: str, layout: Layout) -> list[str]:
 
 def _without_siblings(found: list[str]) -> list[str]:
     """Leave out "Activity (kinase)" and "Activity (GPCR)", which are assays of a wide table."""
-    keys = [key(name) for name in found]
-    return [name for name in found if keys.count(key(name)) == 1 or name[-1] not in ")]"]
+    sizes = Counter(map(key, found))
+    return [name for name in found if sizes[key(name)] == 1 or name[-1] not in ")]"]
 
 
 def _find_counts(columns: Columns, layout: Layout) -> bool:
@@ -122,7 +134,7 @@ def _find_counts(columns: Columns, layout: Layout) -> bool:
         raise InputError(
             f"{columns.file}: a table of counts needs {lacking[0]} too, which is not among "
             f"{quoted(columns.free)}. Name it with {option(f'{lacking[0]}_column')}, or, if the table has "
-            "one column an assay, name those with --assays."
+            "one column per assay, name those with --assays."
         )
     for role, candidates in found.items():
         columns.assign(role, candidates)
@@ -149,15 +161,19 @@ def _find_long(columns: Columns, block: Block, layout: Layout) -> None:
 
 def _find_assay(columns: Columns, block: Block, layout: Layout) -> None:
     found = [name for name in _usual(columns, "assay", layout) if block.text(name).null_count < len(block)]
-    if not (found or "assay" in columns.roles or layout.has_threshold or layout.assays):
-        # "kinase_assay" may as well be a wide table's column of outcomes.
-        found = [
-            name
-            for name in columns.free
-            if re.search(r"[ _](aid|assay[ _]?(id|name))$", name, re.IGNORECASE)
-            and not matches(name, layout.exclude)
-            and _share_of_outcomes(block, name, layout) == 0
-        ]
+    # "kinase_assay" may as well be a wide table's column of outcomes.
+    prefixed = [
+        name
+        for name in columns.free
+        if re.search(r"[ _](aid|(bio)?assay[ _]?(id|name))$|^bioassay[ _]?id$", name, re.IGNORECASE)
+        and not matches(name, layout.exclude)
+        and not _share_of_outcomes(block, name, Layout())
+    ]
+    ids = [name for name in prefixed if key(name).endswith("id")]
+    if found and key(found[0]) in ("assay", "assayname") and len(ids) == 1:
+        found = ids
+    elif not (found or "assay" in columns.roles or layout.has_threshold or layout.assays):
+        found = ids or prefixed
         if len(found) > 1:
             raise InputError(
                 f"{columns.file}: {quoted(found)} could each name the assay. Say which with --assay-column, "
@@ -170,7 +186,8 @@ def _find_outcome(columns: Columns, block: Block, layout: Layout) -> None:
     usual, readouts = _usual(columns, "outcome", layout), _without_siblings(columns.among(names.READOUTS))
     others = [name for name in columns.free if name not in usual and could_be_assay(name, layout)]
     if layout.has_threshold:
-        usual = [name for name in [*usual, *readouts] if _share_of_outcomes(block, name, layout) > 0.5]
+        usual = [name for name in [*usual, *readouts] if not matches(name, layout.exclude)]
+        usual = [name for name in usual if _share_of_outcomes(block, name, layout) > 0.5]
     usual.sort(key=lambda name: _share_of_outcomes(block, name, layout) < 0.5)
     if columns.is_pubchem and usual and not layout.has_threshold:
         columns.assign("outcome", usual)
@@ -181,10 +198,18 @@ def _find_outcome(columns: Columns, block: Block, layout: Layout) -> None:
     if "assay" not in columns.roles and not columns.is_pubchem:
         # Without a column of assays, "activity" may be one assay of a wide table, and "label" no outcome.
         targets = [name for name in columns.among(names.TARGETS) if name not in unnamed]
+        # A panel of readouts may give each compound's intended target too.
+        if layout.has_threshold and not compounds_repeat(block, columns):
+            targets = []
         is_outcome = key(usual[0]) == "outcome" or _share_of_outcomes(block, usual[0], layout) > 0
-        if not is_outcome or (unnamed and not targets):
+        is_assay = any(matches(name, [text for text in layout.assays if "*" not in text]) for name in usual)
+        if not is_outcome or is_assay or (unnamed and not targets):
             return
-    candidates = usual or ([] if readouts or columns.is_pubchem else unnamed)
+    # Beside other numbers, a column of 0 and 1 may be a flag, and the readouts elsewhere.
+    has_rivals = not usual and any(
+        np.isfinite(numbers.read(block, name, layout).values).any() for name in others if name not in unnamed
+    )
+    candidates = usual or ([] if readouts or has_rivals or columns.is_pubchem else unnamed)
     if len(candidates) == 1 or (usual and not layout.has_threshold):
         columns.assign("outcome", candidates)
         return
@@ -203,7 +228,16 @@ def _share_of_outcomes(block: Block, column: str, layout: Layout) -> float:
 def could_be_assay(name: str, layout: Layout) -> bool:
     """Say whether nothing in a column's name or in the layout rules it out as an assay."""
     ruled_out = matches(name, [*layout.exclude, *layout.categories]) or name.startswith(UNNAMED)
-    return not (ruled_out or names.is_property(name) or key(name) in _NEVER_ASSAYS)
+    unlikely = names.is_flag(name) or key(name) in _NEVER_ASSAYS
+    return not ruled_out and (not unlikely or matches(name, layout.include))
+
+
+def compounds_repeat(block: Block, columns: Columns, times: float = 1) -> bool:
+    """Say whether there are more than this many rows per compound."""
+    if not columns.compound:
+        return False
+    cells = block.text(columns.compound).drop_null()
+    return len(cells) > times * pc.count_distinct(cells).as_py()
 
 
 def _possible_ids(columns: Columns) -> list[str]:
@@ -212,7 +246,12 @@ def _possible_ids(columns: Columns) -> list[str]:
         return named
     ending_in_id = [name for name in columns.free if re.search(r"[ _-](?i:id|no\.?|number)$|[a-z]ID$", name)]
     unnamed = [name for name in columns.free if name == f"{UNNAMED}1"]
-    return [name for name in [*ending_in_id, *named, *unnamed] if not names.is_property(name)]
+    # Every file may have a well A01.
+    return [
+        name
+        for name in [*ending_in_id, *named, *unnamed]
+        if not re.match("plate|well|batch|lot|row", key(name))
+    ]
 
 
 def _identifies(block: Block, column: str, columns: Columns) -> bool:

@@ -54,12 +54,16 @@ def faults(block: Block, columns: Columns) -> pd.Series:
 def own_columns(columns: Columns, free: Sequence[str]) -> dict[str, str]:
     """Return the name that each of the user's columns takes among the compounds', by its name in the file."""
     renamed = {columns.roles[role]: role for role in (*NUMERIC_ROLES, "ionisation") if role in columns.roles}
-    others = [*free, *columns.properties]
-    return renamed | {name: f"input_{name}" if name in _RESERVED else name for name in others}
+    others = dict.fromkeys([*free, *columns.properties])
+    for name in others:
+        renamed[name] = name
+        while renamed[name] in _RESERVED or (renamed[name] != name and renamed[name] in others):
+            renamed[name] = f"input_{renamed[name]}"
+    return renamed
 
 
 def typed(block: Block, column: str, name: str, layout: Layout, warnings: list[str]) -> pd.Series | None:
-    """Return a column as numbers if every cell is one, and otherwise as text. ``None`` if it is no data."""
+    """Return a column as numbers if every cell is one, and otherwise as text. ``None`` if it is empty."""
     if name in NUMERIC_ROLES:
         values = numbers.required(block, column, numbers.read(block, column, layout))
         return None if np.isnan(values).all() else pd.Series(values)
@@ -81,7 +85,7 @@ def typed(block: Block, column: str, name: str, layout: Layout, warnings: list[s
         return pd.Series(numbers.narrowed(found.values))
     if found.ambiguous or (found.odd.any() and n_numbers > found.odd.sum()):
         row = found.odd.argmax()
-        remedy = "Name the decimal mark with --decimal" if found.ambiguous else "Mend the cell"
+        remedy = "Name the decimal mark with --decimal" if found.ambiguous else "Fix the cell"
         warnings.append(
             f"{block.at(row)}: {quote(text[row])} makes {quote(column)} a column of text. "
             f"{remedy} to use it as a descriptor."

@@ -16,31 +16,43 @@ from hitprior_models import InputError
 
 def find_files(source: PathLike | Iterable[PathLike], layout: Layout | None = None) -> list[Path]:
     """Return the files behind paths, folders and patterns, without the layout's file of structures."""
-    given = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
-    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
-        raise InputError("A screen is read from a path, a list of paths or one DataFrame.")
-    files = [file for path in given for file in _files(Path(path).expanduser())]
+    files = [file for path in _paths(source) for file in _files(path)]
     if layout is not None and layout.structures is not None:
         structures = Path(layout.structures).expanduser().resolve()
         files = [file for file in files if structures not in (file.resolve(), file.resolve().parent)] or files
     return files
 
 
+def _paths(source: PathLike | Iterable[PathLike]) -> list[Path]:
+    given = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    if not given or not all(isinstance(path, str | os.PathLike) for path in given):
+        raise InputError("A screen is read from a path, a list of paths or one DataFrame.")
+    return [Path(path).expanduser() for path in given]
+
+
 def _files(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():
-        # Excel's lock files start with ~, and the markers of partitioned output with _.
-        inside = [file for file in sorted(path.iterdir()) if file.name[0] not in ".~_" and file.is_file()]
-        if files := [file for file in inside if opener_for(file)]:
+        if files := [file for file in sorted(path.iterdir()) if _is_table(file) and file.is_file()]:
             return files
         raise InputError(
             f"{path}: the folder holds no CSV, TSV, Excel, Parquet, SDF or .smi file. Check the path."
         )
     # Python and the shells of Windows leave patterns as they are.
-    if files := [Path(match) for match in sorted(glob.glob(str(path))) if Path(match).is_file()]:  # noqa: PTH207
+    if files := [Path(match) for match in sorted(glob.glob(_pattern(path))) if Path(match).is_file()]:  # noqa: PTH207
         return files
     raise InputError(f"{path}: there is no such file. Check the path.")
+
+
+def _is_table(file: Path) -> bool:
+    # Excel's lock files start with ~, and the markers of partitioned output with _.
+    return file.name[0] not in ".~_" and opener_for(file) is not None
+
+
+def _pattern(path: Path) -> str:
+    """Return a pattern in which only * and ? are special, since brackets are common in names."""
+    return str(path).replace("[", "[[]")
 
 
 def display_names(files: list[Path]) -> list[str]:
@@ -65,10 +77,15 @@ def sources(files: list[Path]) -> list[Source]:
 
 
 def check_not_input(out: Path, source: PathLike | Iterable[PathLike], layout: Layout) -> None:
-    """Refuse to write over a folder, or over one of the files that are to be read."""
+    """Refuse to write over a folder or an input, or where the same command would read the file next time."""
     out = out.expanduser()
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name a file with --out.")
-    files = find_files(source) + ([] if layout.structures is None else find_files(layout.structures))
-    if out.exists() and any(map(out.samefile, files)):
+    paths = _paths(source) + ([] if layout.structures is None else _paths(layout.structures))
+    if out.exists() and any(map(out.samefile, find_files(paths))):
         raise InputError(f"{out} is part of the input, and would be overwritten. Choose another --out.")
+    target = out.parent.resolve() / out.name
+    for path in paths:
+        in_folder = target.parent == path.resolve() and _is_table(target)
+        if in_folder or (not path.exists() and target.match(_pattern(path.resolve()))):
+            raise InputError(f"{out} would be read as part of {path} next time. Choose an --out elsewhere.")

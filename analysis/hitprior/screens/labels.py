@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,90 +13,122 @@ from numpy.typing import NDArray
 from hitprior.screens import numbers
 from hitprior.screens.formats.table import Block
 from hitprior.screens.layout import Layout
+from hitprior.screens.names import matches
 from hitprior.screens.screen import OTHER
-from hitprior.screens.wording import listed, quote, quoted
+from hitprior.screens.wording import answer, listed, quote, quoted
 from hitprior_models import InputError
 
-UNTESTED, UNKNOWN = 3, 4
+# UNCLEAR is a -1 whose meaning the user has not given.
+UNCLEAR, UNTESTED, UNKNOWN = -2, 3, 4
 THRESHOLD_ADVICE = "give a threshold with --active-above or --active-below"
 
-_ACTIVE = ["1", "active", "hit", "true", "yes", "y", "positive", "probe", "chemical probe"]
-_INACTIVE = ["0", "-0", "inactive", "not active", "non-active", "non-hit", "nonhit", "no hit", "false"]
-_INACTIVE += ["no", "n", "negative"]
-_OTHER = ["inconclusive", "unspecified", "undetermined", "ambiguous", "equivocal", "invalid", "failed"]
-_EMPTY = dict.fromkeys(numbers.MISSING, UNTESTED)
-_USUAL = (
-    _EMPTY
-    | dict.fromkeys(_ACTIVE, 1)
-    | dict.fromkeys(_INACTIVE, 0)
-    | dict.fromkeys(_OTHER, OTHER)
-    | {"-1": -1}
+_WORDS = (
+    dict.fromkeys(numbers.MISSING, UNTESTED)
+    | dict.fromkeys(["active", "hit", "positive", "probe", "chemical probe"], 1)
+    | dict.fromkeys(["inactive", "not active", "non-active", "non-hit", "nonhit", "no hit", "negative"], 0)
+    | dict.fromkeys(["inconclusive", "unspecified", "undetermined", "ambiguous", "equivocal"], OTHER)
+    | dict.fromkeys(["invalid", "failed"], OTHER)
 )
+# Labels that serve for any flag as well as for outcomes.
+FLAG_LABELS = {
+    "0 and 1": {"1": 1, "0": 0, "-0": 0, "-1": UNCLEAR},
+    "yes and no": {"yes": 1, "y": 1, "no": 0, "n": 0},
+    "true and false": {"true": 1, "false": 0},
+}
+_USUAL = _WORDS | {label: code for labels in FLAG_LABELS.values() for label, code in labels.items()}
+_MINUS_ONE = {"hit": -1, "untested": UNTESTED, "inactive": 0, None: UNCLEAR}
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """A column's outcomes, with `OTHER`, `UNTESTED` and `UNKNOWN` for the cells that are none."""
+    """A column's outcomes, with `OTHER`, `UNCLEAR`, `UNTESTED` and `UNKNOWN` for the cells that are none."""
 
     block: Block
     column: str
     codes: NDArray[np.int8]
     # Of the cells that are not empty, the share that are outcomes in their own right.
     share_known: float
-
-    def checked(self, layout: Layout, advice: str = "") -> NDArray[np.int8]:
-        """Return the codes, unless a cell is unknown."""
-        if not (unknown := self.codes == UNKNOWN).any():
-            return self.codes
-        row, cells = unknown.argmax(), self.block.text(self.column)
-        found = Counter(cells.drop_null().to_pylist())
-        opening = f"{self.block.at(row)}: {quote(cells[row])} in column {quote(self.column)}"
-        if layout.has_threshold:
-            raise InputError(
-                f"{opening} is no readout. Mend the cell, or name the decimal mark with --decimal.{advice}"
-            )
-        counted = listed(f"{quote(label)} ({count:,})" for label, count in found.most_common())
-        remedy = f"Name the labels with --active and --inactive, or, for readouts, {THRESHOLD_ADVICE}."
-        if self.is_numbered_from_one():
-            remedy = "Name the coding: for PubChem's, in which 1 is inactive, --active 2 --inactive 1."
-        raise InputError(
-            f"{opening} is no known outcome. In {len(cells):,} rows, the column holds {counted}. "
-            f"{remedy}{advice}"
-        )
+    # The distinct labels, in lower case. Readouts have none.
+    cells: frozenset[str] = frozenset()
 
     def is_numbered_from_one(self) -> bool:
         """Say whether the column could be in PubChem's codes: 1 inactive, 2 active, 3 inconclusive."""
-        text, _ = self.block.distinct(self.column)
-        found = set(numbers.folded(text).str.removesuffix(".0")) - {""} if len(text) < 20 else set()
-        return {"1", "2"} <= found <= {"1", "2", "3"} and not self.column.lower().startswith(("n_", "num"))
+        return {"1", "2"} <= self.cells <= {"1", "2", "3"}
 
-    def has_few_labels(self) -> bool:
-        """Say whether the cells are mostly outcomes, or a handful of labels as outcomes would be."""
-        return self.share_known >= 0.5 or len(self.block.distinct(self.column)[0]) <= 8
+    def is_count(self) -> bool:
+        """Say whether the column counts something, such as rings."""
+        return {"0", "1", "2", "3"} <= self.cells and all(map(str.isdigit, self.cells))
 
-    def has_unknown_words(self) -> bool:
-        """Say whether any unknown cell is more than an unexpected number."""
-        return bool((numbers.read(self.block, self.column, Layout()).odd & (self.codes == UNKNOWN)).any())
+    def unknown(self) -> list[str]:
+        """Return the distinct cells that are not outcomes."""
+        return self.block.text(self.column).filter(self.codes == UNKNOWN).unique().to_pylist()
 
 
 def read_labels(block: Block, column: str, layout: Layout, relations: str | None = None) -> Labels:
     """Read a column by the threshold, the user's labels or the usual ones, whichever the layout has."""
     text, rows = block.distinct(column)
     if layout.has_threshold:
-        codes = _by_threshold(block, numbers.folded(text), rows, layout, relations)
-        return Labels(block, column, codes, float((codes <= OTHER).sum() / max((codes != UNTESTED).sum(), 1)))
-    words = _USUAL
+        codes, has_numbers = _by_threshold(block, numbers.folded(text), rows, layout, relations)
+        return Labels(block, column, codes, _share_known(codes) if has_numbers else 0.0)
+    words = _USUAL | {"-1": _MINUS_ONE[layout.minus_one]}
     if layout.active:
         # The user's label may be one that otherwise marks an empty cell, such as "-".
-        words = _EMPTY | {_plain(label): 1 for label in layout.active}
+        words = dict.fromkeys(numbers.MISSING, UNTESTED) | {_plain(label): 1 for label in layout.active}
         words |= {_plain(label): 0 for label in layout.inactive}
-    distinct = np.array([words.get(_plain(label or ""), UNKNOWN) for label in text.to_pylist()], np.int8)
-    sizes = np.bincount(rows, minlength=len(distinct))
-    share = sizes[distinct <= OTHER].sum() / max(sizes[distinct != UNTESTED].sum(), 1)
+    cells = [_plain(label or "") for label in text.to_pylist()]
+    distinct = np.array([words.get(cell, UNKNOWN) for cell in cells], np.int8)
+    distinct[_discarded(cells, layout)] = OTHER
+    codes = distinct[rows]
+    share = _share_known(codes)
     if layout.active:
-        distinct = np.where(distinct == UNKNOWN, OTHER, distinct).astype(np.int8)
-    return Labels(block, column, distinct[rows], float(share))
+        codes[codes == UNKNOWN] = OTHER
+    return Labels(block, column, codes, share, frozenset(cells).difference(numbers.MISSING))
+
+
+def check_labels(columns: Sequence[Labels], layout: Layout, *, wide: bool) -> None:
+    """Refuse cells that are not outcomes, and ask what -1 means."""
+    if faulty := [labels for labels in columns if (labels.codes == UNKNOWN).any()]:
+        message = _about_unknown(faulty, layout)
+    elif faulty := [labels for labels in columns if (labels.codes == UNCLEAR).any()]:
+        first, unclear = faulty[0], faulty[0].codes == UNCLEAR
+        message = (
+            f"{first.block.at(unclear.argmax())}: -1 is ambiguous, and column {quote(first.column)} has it "
+            f"in {unclear.sum():,} of {len(unclear):,} rows."
+            + answer("If it means untested", minus_one="untested")
+            + answer(
+                f"If it is a hit{'' if layout.has_threshold else ' in the other direction'}", minus_one="hit"
+            )
+            + answer("If it means inactive", minus_one="inactive")
+        )
+    else:
+        return
+    names = [labels.column for labels in faulty]
+    if wide and (len(names) == 1 or ((faulty[0].codes == UNKNOWN).any() and len(names) <= _MOST_LISTED)):
+        message += answer(f"To leave {quoted(names)} out of the assays", exclude=names)
+    raise InputError(message)
+
+
+def _about_unknown(faulty: Sequence[Labels], layout: Layout) -> str:
+    first = faulty[0]
+    row, cells = (first.codes == UNKNOWN).argmax(), first.block.text(first.column)
+    message = f"{first.block.at(row)}: {quote(cells[row])} in column {quote(first.column)}"
+    if not layout.has_threshold:
+        found = Counter(cells.drop_null().to_pylist())
+        counted = listed(f"{quote(label)} ({count:,})" for label, count in found.most_common())
+        message += f" is not a known outcome. In {len(cells):,} rows, the column holds {counted}."
+        if first.is_numbered_from_one():
+            return message + answer("If 2 is active and 1 inactive, as in PubChem", active="2", inactive="1")
+        message += f" Fix the cell, name the labels with --active and --inactive, or {THRESHOLD_ADVICE}."
+    elif re.fullmatch(r"[\W\d]*\d[.,]\d[\W\d]*", str(cells[row])) and layout.decimal is None:
+        return message + numbers.DECIMAL_QUESTION
+    else:
+        message += " is not a readout. Fix the cell."
+    unknown = list(dict.fromkeys(cell for labels in faulty for cell in labels.unknown()))
+    if len(unknown) <= _MOST_LISTED:
+        message += answer("To discard and count such cells", discard=unknown)
+    return message
 
 
 def coding(layout: Layout) -> str:
@@ -104,11 +137,10 @@ def coding(layout: Layout) -> str:
         return f"active is {quoted(layout.active)}; inactive is {quoted(layout.inactive)}"
     sides = [(layout.active_above, "above"), (layout.active_below, "below")]
     limits = [f"at or {side} {limit:g}" for limit, side in sides if limit is not None]
-    return (
-        "readouts, active " + " and ".join(limits)
-        if limits
-        else "1, -1 or active is a hit; 0 or inactive is none"
+    rule = (
+        "readouts, active " + " and ".join(limits) if limits else "1 or active is a hit; 0 or inactive is not"
     )
+    return f"{rule}; -1 means {layout.minus_one}" if layout.minus_one else rule
 
 
 def _plain(label: str) -> str:
@@ -116,11 +148,21 @@ def _plain(label: str) -> str:
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(label)) else label
 
 
+def _discarded(cells: Sequence[str], layout: Layout) -> list[int]:
+    if not (patterns := tuple(map(_plain, layout.discard))):
+        return []
+    return [position for position, cell in enumerate(cells) if cell and matches(_plain(cell), patterns)]
+
+
+def _share_known(codes: NDArray[np.int8]) -> float:
+    return float(np.count_nonzero(codes <= OTHER) / max(np.count_nonzero(codes != UNTESTED), 1))
+
+
 def _by_threshold(
     block: Block, cells: pd.Series, rows: np.ndarray, layout: Layout, relations: str | None
-) -> NDArray[np.int8]:
-    amounts = cells.str.replace(r"^[<>≤≥=~]+\s*|\s*%$", "", regex=True)
-    readouts = numbers.parse(amounts, layout.decimal, block.table.semicolons)
+) -> tuple[NDArray[np.int8], bool]:
+    """Return each row's outcome, and whether any cell is a number."""
+    readouts = numbers.readouts(block, cells, layout)
     values, side = readouts.values[rows], _side(cells)[rows]
     if relations is not None:
         text, relation_rows = block.distinct(relations)
@@ -131,9 +173,15 @@ def _by_threshold(
     codes, other_end = _outcomes(lowest, layout), _outcomes(highest, layout)
     codes[codes != other_end] = OTHER
     codes[np.isnan(values)] = UNTESTED
-    codes[readouts.odd[rows]] = UNKNOWN
-    codes[cells.isin(_OTHER).to_numpy()[rows]] = OTHER
-    return codes
+    if readouts.odd.any():
+        codes = np.where(readouts.odd[rows], cells.map(_WORDS).fillna(UNKNOWN).to_numpy(np.int8)[rows], codes)
+    # A potency is never negative, so a lone -1 may be a placeholder that would pass for the best hit.
+    placeholder = (layout.active_below or 0) > 0 and set(readouts.values[readouts.values < 0]) == {-1}
+    if layout.minus_one != "hit" and (layout.minus_one or placeholder):
+        codes[values == -1] = _MINUS_ONE[layout.minus_one]
+    if layout.discard:
+        codes[np.isin(rows, _discarded(cells.tolist(), layout))] = OTHER
+    return codes, bool(np.isfinite(readouts.values).any())
 
 
 def _side(cells: pd.Series) -> NDArray[np.int8]:

@@ -27,8 +27,11 @@ class Layout:
         Your own values, to use in place of the computed ones.
     assays
         The assays to read: columns of a wide table, or names in a long one. ``*`` matches any text.
+        With a threshold, a wide table needs them.
     exclude
-        Columns or names that are no assays. Such a column stays, as a property of the compounds.
+        Columns or names that are not assays. Such a column stays, as a property of the compounds.
+    include
+        Columns of outcomes that are assays, though they are unlike the others or named like flags.
     categories
         Columns whose values are labels, even if they look like numbers.
     structures
@@ -38,6 +41,10 @@ class Layout:
     active, inactive
         The labels of the two outcomes, such as ``2`` and ``1`` for PubChem's codes. With both given,
         every other label is discarded and counted.
+    discard
+        Cells to discard and count, such as ``"insoluble"``, among labels or readouts.
+    minus_one
+        What -1 means: ``"untested"``, ``"inactive"``, or ``"hit"`` for a hit in the other direction.
     encoding
         The encoding of text files that are not UTF-8 or UTF-16, such as ``"cp1252"``.
     decimal
@@ -50,7 +57,8 @@ class Layout:
     >>> import pandas as pd
     >>> import hitprior as hp
     >>> table = pd.DataFrame({"Struktur": ["CCO", "CCN"], "kinase": [72.5, 3.1], "GPCR": [8.0, -4.2]})
-    >>> hp.read_screen(table, hp.Layout(smiles_column="Struktur", active_above=50)).assays
+    >>> layout = hp.Layout(smiles_column="Struktur", assays=["kinase", "GPCR"], active_above=50)
+    >>> hp.read_screen(table, layout).assays
     ['GPCR', 'kinase']
     """
 
@@ -65,18 +73,21 @@ class Layout:
     ionisation_column: str | None = None
     assays: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    include: Sequence[str] = ()
     categories: Sequence[str] = ()
     structures: PathLike | None = None
     active_above: float | None = None
     active_below: float | None = None
     active: Sequence[str] = ()
     inactive: Sequence[str] = ()
+    discard: Sequence[str] = ()
+    minus_one: str | None = None
     encoding: str | None = None
     decimal: str | None = None
     sheet: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("assays", "exclude", "categories", "active", "inactive"):
+        for name in ("assays", "exclude", "include", "categories", "active", "inactive", "discard"):
             given = getattr(self, name)
             values = [given] if isinstance(given, str | Real) else given
             object.__setattr__(self, name, tuple(str(value) for value in values))
@@ -86,7 +97,7 @@ class Layout:
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
-            raise InputError(f'"{self.encoding}" is no encoding. Try cp1252 or mac-roman.') from None
+            raise InputError(f'"{self.encoding}" is not an encoding. Try cp1252 or mac-roman.') from None
 
     @property
     def has_threshold(self) -> bool:
@@ -104,6 +115,10 @@ class Layout:
             raise InputError("Name the labels of both outcomes, with --active and --inactive.")
         if self.active and self.has_threshold:
             raise InputError("Give either a threshold or the labels --active and --inactive, not both.")
+        if self.minus_one not in (None, "untested", "inactive", "hit"):
+            raise InputError(f'minus_one must be "untested", "inactive" or "hit", not "{self.minus_one}".')
+        if self.active and self.minus_one:
+            raise InputError("Give either --minus-one or the labels --active and --inactive, not both.")
         if both := {label.casefold() for label in self.active} & {
             label.casefold() for label in self.inactive
         }:

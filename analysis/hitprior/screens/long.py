@@ -1,4 +1,4 @@
-"""Tables with one row a result. DuckDB gathers each compound's rows, out of core."""
+"""Tables with one row per result. DuckDB gathers each compound's rows, out of core."""
 
 import re
 from collections import defaultdict
@@ -18,11 +18,11 @@ from hitprior.screens import compound_columns, numbers
 from hitprior.screens.columns import Columns
 from hitprior.screens.database import scratch_database
 from hitprior.screens.formats.table import Block, Table
-from hitprior.screens.labels import UNTESTED, coding, read_labels
+from hitprior.screens.labels import UNTESTED, check_labels, coding, read_labels
 from hitprior.screens.layout import Layout
 from hitprior.screens.names import matches
 from hitprior.screens.screen import OK, OTHER, Results, Screen
-from hitprior.screens.wording import listed, quote, quoted
+from hitprior.screens.wording import answer, listed, quote, quoted
 from hitprior_models import InputError
 
 MOST_ASSAYS = 100_000
@@ -42,7 +42,7 @@ class LongTables:
         self._own: dict[str, str] = {}
         self._facts: dict[str, dict[str, None]] = defaultdict(dict)
         self._units: set[str] = set()
-        self._unnamed_assay = False
+        self._unnamed_assay = ""
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -89,6 +89,7 @@ class LongTables:
             raise InputError(
                 f"{self._tables[0].name}: compounds repeat, but no column of assays is among "
                 f"{quoted(self._tables[0].columns)}. Name it with --assay-column."
+                + answer("If the rows are replicates in one assay", assays=[self._unnamed_assay])
             )
         return screen
 
@@ -108,7 +109,8 @@ class LongTables:
             self._own.setdefault(name, f"own_{len(self._own)}")
         for name in [*identities, *(self._own[name] for name in own.values())]:
             self._database.execute(f"ALTER TABLE results ADD COLUMN IF NOT EXISTS {name} VARCHAR")
-        self._unnamed_assay = "assay" not in columns.roles and not columns.is_pubchem
+        is_named = "assay" in columns.roles or columns.is_pubchem or self.layout.assays
+        self._unnamed_assay = "" if is_named else _assay_of_file(columns.file)
         facts = {"Assay names": "each file's name", **compound_columns.understood(columns, block)}
         facts["Outcomes"] = f"column {quote(columns.roles['outcome'])}: {coding(self.layout)}"
         for title, text in facts.items():
@@ -122,7 +124,9 @@ class LongTables:
             block, assays = block.where(assays >= 0), assays[assays >= 0]
         if not len(block):
             return
-        labels = read_labels(block, roles["outcome"], layout, roles.get("relation")).checked(layout)
+        outcomes = read_labels(block, roles["outcome"], layout, roles.get("relation"))
+        check_labels([outcomes], layout, wide=False)
+        labels = outcomes.codes
         cells = {
             "place": (len(self._tables) - 1 << _LINE_BITS) + block.lines,
             "assay": assays,
@@ -131,7 +135,7 @@ class LongTables:
             **{self._own[name]: block.text(column) for column, name in own.items()},
         }
         if "concentration" in roles:
-            cells["concentration"] = numbers.concentrations(block, roles, layout)
+            cells["concentration"] = numbers.concentrations(block, roles, layout, assays)
         if "readout unit" in roles:
             self._check_units(block.where(labels != UNTESTED), columns)
         # Checked here, where a bad cell still has its own line.

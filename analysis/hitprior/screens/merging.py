@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from rdkit import Chem
 
-from hitprior.chemistry import map_structures
 from hitprior.screens.compound_columns import NUMERIC_ROLES
 from hitprior.screens.screen import OK, Results, Screen
+from hitprior.screens.variants import compare_structures
 from hitprior.screens.wording import listed, quote, quoted
 from hitprior_models import InputError
 from hitprior_models.arrays import IntArray
@@ -38,6 +37,10 @@ def stacked(parts: Sequence[Screen]) -> Screen:
     if "assay_offset" in compounds:
         compounds = compounds.drop(columns="assay_offset")
         warnings.append("Each file's assay_offset is centred on its own compounds, so none was used.")
+    if shared := [name for name, found in pieces.items() if len(found) > 1]:
+        warnings.append(
+            f"Several files have the assays {quoted(shared)}. A compound's results there are replicates."
+        )
     titles = dict.fromkeys(title for part in parts for title in part.understood)
     return Screen(
         kind="long" if any(part.kind == "long" for part in parts) else parts[0].kind,
@@ -130,7 +133,10 @@ def _by_id(compounds: pd.DataFrame, screen: Screen, warnings: list[str]) -> IntA
         # Where a row is a compound it needs no id, but results cannot be gathered without one.
         if screen.kind == "long" or (screen.kind != "structures" and screen.origins["source"].nunique() > 1):
             compounds.loc[absent, "status"] = "no compound id"
-    if "smiles" in compounds and len(variants := structure_variants(ids, compounds["smiles"])):
+    smiles, variants = compare_structures(ids, compounds.get("smiles", pd.Series(dtype="str")))
+    if "smiles" in compounds and screen.kind != "structures":
+        compounds["smiles"] = smiles
+    if len(variants):
         clashing = ids[variants.index].unique()
         kept_apart = (
             "Each row stands alone" if screen.kind == "structures" else "They are kept apart and not fitted"
@@ -144,28 +150,6 @@ def _by_id(compounds: pd.DataFrame, screen: Screen, warnings: list[str]) -> IntA
             ids = ids.mask(ids.index.isin(later.index), ids + " (structure " + later.astype("str") + ")")
     compounds["compound_id"] = ids
     return np.arange(len(ids)) if screen.kind == "structures" else pd.factorize(ids)[0]
-
-
-def structure_variants(ids: pd.Series, smiles: pd.Series) -> pd.Series:
-    """Number, from 1, the parent structures of each id that has several. Other rows are left out."""
-    repeated = pd.DataFrame({"id": ids, "smiles": smiles})[ids.duplicated(keep=False)].dropna()
-    rows = repeated[repeated.groupby("id")["smiles"].transform("nunique") > 1]
-    if rows.empty:
-        return pd.Series(dtype="int64")
-    spellings = rows["smiles"].unique().tolist()
-    found = map_structures(_canonical, spellings, description="Comparing structures")
-    parents = {
-        text: parent if isinstance(parent, str) else text
-        for text, parent in zip(spellings, found, strict=True)
-    }
-    rows = rows.assign(parent=rows["smiles"].map(parents))
-    rows = rows[rows.groupby("id")["parent"].transform("nunique") > 1]
-    first_seen = rows.groupby(["id", "parent"], sort=False).ngroup()
-    return first_seen.groupby(rows["id"]).rank(method="dense").astype("int64")
-
-
-def _canonical(parent: Chem.Mol) -> str:
-    return str(Chem.MolToSmiles(parent))
 
 
 def _settle_column(united: pd.DataFrame, name: str, n_values: pd.Series, warnings: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from hitprior.screens.layout import Layout
 
@@ -14,14 +15,16 @@ def _names(text: str) -> tuple[str, ...]:
 USUAL = {
     "id": _names(
         "compoundid pubchemcid pubchemcompoundcid cid cpdid cmpdid idcpd moleculeid molid moleculechemblid "
-        "chemblid catalogid catalogueid corporateid regid registrationid compoundnumber compoundno compound "
-        "cmpd cpd id identifier idnumber zincid substanceid pubchemsid pubchemsubstanceid sid sampleid"
+        "molchemblid chemblid catalogid catalogueid corporateid regid registrationid compoundnumber "
+        "compoundno compound cmpd cpd id identifier idnumber zincid substanceid pubchemsid "
+        "pubchemsubstanceid sid sampleid"
     ),
     "smiles": _names(
         "smiles canonicalsmiles isomericsmiles pubchemextdatasourcesmiles cpdsmiles compoundsmiles cxsmiles "
         "smilesstring smile smi structure"
     ),
-    "assay": _names("assay assayid assayname aid pubchemaid assaychemblid"),
+    # An id goes before a title, which several assays may share.
+    "assay": _names("assayid aid pubchemaid assaychemblid assayno assaynumber assaycode assay assayname"),
     "outcome": _names(
         "outcome pubchemactivityoutcome activityoutcome activityflag activitylabel active isactive hit ishit "
         "hitcall hitc result activity label call"
@@ -40,7 +43,7 @@ USUAL = {
 }
 # These serve only where nothing above does, and the cells bear them out.
 COMPOUND_NAMES = _names("compoundname moleculename name molecule title")
-TARGETS = _names("target targetid targetname protein endpoint screen screenid experiment")
+TARGETS = _names("targetid target targetname protein endpoint screenid screen experiment")
 READOUTS = _names(
     "readout value standardvalue pchemblvalue inhibition percentinhibition pctinhibition response signal "
     "zscore bscore score pic50 ic50 pec50 ec50 ac50"
@@ -51,16 +54,8 @@ CONCENTRATION_UNITS = _names("concentrationunit concentrationunits concunit conc
 CIDS = _names("pubchemcid pubchemcompoundcid cid")
 SIDS = _names("pubchemsid pubchemsubstanceid sid")
 
-_PROPERTY = re.compile(
-    r"[a-z]{0,2}log[pds]\d*|mw|mwdesalted|molwt|(mol|molecular)weight|(exact)?mass|t?psa|hb[ad]|qed|pka|"
-    r"(n|num)?(h?donors|h?acceptors|rings|aromaticrings|rotbonds|rotatablebonds|stereocent(re|er)s)|"
-    r"(n|num)?(ro5|lipinski)violations|(formal)?charge|pains|purity|similarity|price|amount|instock|available|"
-    r"(plate|batch|lot|well|replicate)(id|no|number)?|row|col|column|index|year|rank|set|library|source|"
-    r"vendor|supplier|series|cluster|fold|split|status|comments?|notes?|hitrate|indomain|total|"
-    r"conc|concentration|dose|naturalproduct|stereo(chemistry)?|chiral(ity)?|qc|salt"
-)
 
-
+@lru_cache(1 << 16)
 def key(name: str) -> str:
     """Return a name without case, spaces, punctuation or a unit in brackets."""
     name = re.sub(r"\s*[(\[][^()\[\]]*[)\]]\s*$", "", name) if name[:1] not in "([" else name
@@ -72,12 +67,6 @@ def is_flag(name: str) -> bool:
     return bool(re.match(r"(?i:is|has)[_ ]|(is|has)[A-Z]", name)) and not re.search("activ|hit", name, re.I)
 
 
-def is_property(name: str) -> bool:
-    """Say whether a name is that of a property or a flag, and so of no assay."""
-    # In capitals, pKa is a kinase.
-    return is_flag(name) or (bool(_PROPERTY.fullmatch(key(name))) and name != "PKA")
-
-
 def landmarks(layout: Layout) -> set[str]:
     """Return the names by which a header is recognised."""
     roles = ("id", "smiles", "assay", "n_active", "n_tested", "logp")
@@ -87,7 +76,12 @@ def landmarks(layout: Layout) -> set[str]:
 
 def matches(name: str, patterns: Sequence[str]) -> bool:
     """Say whether a name is among the patterns, in any case, where ``*`` stands for any text."""
-    return any(
-        re.fullmatch(".*".join(map(re.escape, " ".join(pattern.split()).split("*"))), name, re.IGNORECASE)
-        for pattern in patterns
-    )
+    exact, wildcards = _compiled(tuple(patterns))
+    return name.casefold() in exact or any(pattern.fullmatch(name) for pattern in wildcards)
+
+
+@lru_cache(64)
+def _compiled(patterns: tuple[str, ...]) -> tuple[set[str], list[re.Pattern[str]]]:
+    tidy = [" ".join(pattern.split()) for pattern in patterns]
+    wildcards = [".*".join(map(re.escape, pattern.split("*"))) for pattern in tidy if "*" in pattern]
+    return {pattern.casefold() for pattern in tidy}, [re.compile(text, re.I | re.S) for text in wildcards]

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from hitprior.screens.formats.table import Block
 from hitprior.screens.layout import Layout
-from hitprior.screens.wording import quote
+from hitprior.screens.wording import answer, quote
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 
@@ -17,10 +17,21 @@ MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd",
 MISSING += ["not tested", "untested", "not determined", "-", "--", "–", "—", "."]
 MISSING += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
 MOST_TESTS = 1_000_000_000
+DECIMAL_QUESTION = (
+    " has a mark that may set off decimals or thousands."
+    + answer("If the decimal mark is a point", decimal=".")
+    + answer("If it is a comma", decimal=",")
+)
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}([{0}]\d{{3}})+([{1}]\d*)?"
 _MICROMOLAR = {"": 1, "um": 1, "μm": 1, "pm": 1e-6, "nm": 1e-3, "mm": 1e3, "m": 1e6}
+_PREFIXES = {"n": 1e-3, "u": 1, "μ": 1, "mc": 1, "m": 1e3, "": 1e6}
+_MICROGRAMS_PER_ML = {
+    f"{prefix}g/{volume}": scale / millilitres
+    for prefix, scale in _PREFIXES.items()
+    for volume, millilitres in (("ml", 1), ("l", 1e3))
+} | {"ppm": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,17 +87,21 @@ def read(block: Block, column: str, layout: Layout) -> Numbers:
     return Numbers(numbers.values[rows], numbers.odd[rows], numbers.ambiguous)
 
 
-def required(block: Block, column: str, numbers: Numbers) -> FloatArray:
-    """Return the values, unless a cell is no number."""
+def readouts(block: Block, cells: pd.Series, layout: Layout) -> Numbers:
+    """Read folded cells without their qualifiers and percent signs."""
+    amounts = cells.str.replace(r"^[<>≤≥=~]+\s*|\s*%$", "", regex=True)
+    return parse(amounts, layout.decimal, block.table.semicolons)
+
+
+def required(block: Block, column: str, numbers: Numbers, advice: str = "") -> FloatArray:
+    """Return the values, unless a cell is not a number."""
     if not numbers.odd.any():
         return numbers.values
     row = numbers.odd.argmax()
     found = f"{block.at(row)}: {column} is {quote(block.text(column)[row])}"
     if numbers.ambiguous and "," in str(block.text(column)[row]):
-        raise InputError(
-            f"{found}, whose comma may mark decimals or thousands. Name the mark with --decimal."
-        )
-    raise InputError(f"{found}, which is no number. Mend the cell or leave it empty.")
+        raise InputError(f"{found}, which{DECIMAL_QUESTION}")
+    raise InputError(f"{found}, which is not a number. Fix the cell or leave it empty.{advice}")
 
 
 def counts(block: Block, column: str, layout: Layout) -> FloatArray:
@@ -100,34 +115,43 @@ def counts(block: Block, column: str, layout: Layout) -> FloatArray:
         elif (unclear := marked.to_numpy()[rows]).any():
             row = unclear.argmax()
             raise InputError(
-                f"{block.at(row)}: {column} is {quote(text[rows[row]])}, whose mark may set off decimals or "
-                "thousands. Name the decimal mark with --decimal."
+                f"{block.at(row)}: {column} is {quote(text[rows[row]])}, which{DECIMAL_QUESTION}"
             )
     values = required(block, column, read(block, column, layout))
     if (wrong := (values < 0) | (values % 1 > 0) | (values > MOST_TESTS)).any():
         row = wrong.argmax()
         raise InputError(
             f"{block.at(row)}: {column} is {values[row]:g}, but a count is a whole number from 0 to "
-            f"{MOST_TESTS:,}. Mend the cell."
+            f"{MOST_TESTS:,}. Fix the cell."
         )
     return values
 
 
-def concentrations(block: Block, roles: Mapping[str, str], layout: Layout) -> FloatArray:
-    """Read concentrations, converting molar units that stand in the cells or in a column of their own."""
-    column, units = roles["concentration"], roles.get("concentration unit")
+def concentrations(
+    block: Block, roles: Mapping[str, str], layout: Layout, assays: np.ndarray | None = None
+) -> FloatArray:
+    """Read concentrations as µM or µg/mL, by the units in the cells or in a column of their own."""
+    column = roles["concentration"]
+    advice = "" if layout.concentration_column else answer("To ignore concentrations", exclude=[column])
     text, rows = block.distinct(column)
-    cells = folded(text)
-    amounts = cells.str.replace(r"\s*[pnuμm]?m$", "", regex=True)
-    scale = cells.str.extract(r"([pnuμm]?m)$")[0].fillna("").map(_MICROMOLAR).to_numpy(float)
-    numbers = parse(amounts, layout.decimal, block.table.semicolons)
+    scales = _MICROMOLAR | _MICROGRAMS_PER_ML
+    amounts, units = folded(text).str.extract(rf"(?s)^(.*?)\s*({'|'.join(scales)})$").T.to_numpy()
+    numbers = parse(pd.Series(amounts, dtype="str"), layout.decimal, block.table.semicolons)
     values = required(
-        block, column, Numbers((numbers.values * scale)[rows], numbers.odd[rows], numbers.ambiguous)
+        block, column, Numbers(numbers.values[rows], numbers.odd[rows], numbers.ambiguous), advice
     )
-    if units is None:
-        return values
-    names, unit_rows = block.distinct(units)
-    return values * folded(names).map(_MICROMOLAR).fillna(1).to_numpy(float)[unit_rows]
+    if "concentration unit" in roles and not units.any():
+        text, rows = block.distinct(roles["concentration unit"])
+        units = folded(text).to_numpy()
+    by_mass, molar = (
+        np.isin(units, [*filter(None, kind)])[rows] for kind in (_MICROGRAMS_PER_ML, _MICROMOLAR)
+    )
+    if by_mass.any() and molar.any() and (assays is None or np.isin(assays[by_mass], assays[molar]).any()):
+        raise InputError(
+            f"{block.table.name}: {quote(column)} has both molar and mass units in one assay, which cannot "
+            f"be compared. Convert them to one kind.{advice}"
+        )
+    return values * np.array([scales.get(unit, 1) for unit in units])[rows]
 
 
 def narrowed(values: FloatArray) -> FloatArray | IntArray:

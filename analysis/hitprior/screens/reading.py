@@ -8,10 +8,13 @@ from dataclasses import replace
 from itertools import chain, islice
 
 import pandas as pd
+from rdkit import Chem
 
+from hitprior.chemistry import map_structures
 from hitprior.runtime.files import PathLike
+from hitprior.screens.assay_columns import require_named_assays
 from hitprior.screens.columns import SHARED_WITH_STRUCTURES, Columns, find_columns
-from hitprior.screens.compound_columns import is_row_number, other_columns
+from hitprior.screens.compound_columns import NUMERIC_ROLES, is_row_number, other_columns
 from hitprior.screens.files import display_names, find_files, sources
 from hitprior.screens.formats import open_table
 from hitprior.screens.formats.columnar import open_frame
@@ -20,21 +23,24 @@ from hitprior.screens.layout import Layout
 from hitprior.screens.long import LongTables
 from hitprior.screens.merging import merged, stacked
 from hitprior.screens.names import matches
-from hitprior.screens.plausibility import doubts
 from hitprior.screens.screen import Screen, Source
 from hitprior.screens.structures import Structures, read_structures, with_structures
 from hitprior.screens.wide import read_wide
-from hitprior.screens.wording import listed, option, quote, quoted
+from hitprior.screens.wording import answer, listed, option, quote, quoted
 from hitprior_models import InputError
 
 type ScreenSource = PathLike | Iterable[PathLike] | pd.DataFrame
 
 _BLOCK_ROWS = 1 << 19
 _ROWS_THAT_DECIDE = 20_000
+# Fewer results than this may well all be of one kind.
+_ENOUGH_RESULTS = 10
+# Columns that mark the rejected compounds of `hitprior prepare`, and a ranking.
+_OUTPUT_COLUMNS = ({"compound_id", "rule", "reason", "line"}, {"prior_rate", "hit_rate", "p_frequent"})
 _KINDS = {
-    "long": "long, one row a result",
-    "wide": "wide, one column an assay",
-    "counts": "counts, one row a compound",
+    "long": "long, one row per result",
+    "wide": "wide, one column per assay",
+    "counts": "counts, one row per compound",
     "structures": "compounds without outcomes",
 }
 
@@ -73,28 +79,32 @@ def read_screen(
     properties = [properties] if isinstance(properties, str) else properties
     found = [Source("DataFrame")] if isinstance(source, pd.DataFrame) else sources(find_files(source, layout))
     structures = read_structures(layout, properties)
-    parts, tables = [], []
+    tables = list(_tables(source, layout))
+    _check_not_mixed_with_output(tables)
     with ExitStack() as stack:
         long: LongTables | None = None
-        for table in _tables(source, layout):
-            tables.append(table)
+        wide = []
+        for table in tables:
             head, blocks = _opened(table, _BLOCK_ROWS)
             columns = find_columns(head, layout, properties)
             if columns.is_long:
                 long = long or stack.enter_context(LongTables(layout))
                 long.add(blocks, columns)
             else:
-                parts.append(_read_whole(joined(list(blocks)), columns, layout, alone=len(found) == 1))
+                wide.append(_whole(joined(list(blocks)), columns, layout, alone=len(tables) == 1))
+        require_named_assays(wide, layout)
+        parts = [read_wide(block, columns, layout, {}) for block, columns in wide]
+        del wide
         parts += [long.screen()] if long else []
     _check_names(layout, tables, structures, long.names if long else [])
-    screen = _finished(merged(stacked(parts)), structures, found, tables)
-    return replace(screen, warnings=(*screen.warnings, *doubts(screen, parts, layout)))
+    screen = _finished(merged(stacked(parts)), structures, found, tables, properties)
+    return replace(screen, warnings=(*screen.warnings, *_warnings_about_results(screen)))
 
 
 def read_chunks(
     source: ScreenSource, layout: Layout | None, rows: int, *, properties: Sequence[str] = ()
 ) -> Iterator[Screen]:
-    """Read tables with one row a compound in pieces of at most ``rows`` rows, in bounded memory.
+    """Read tables with one row per compound in pieces of at most ``rows`` rows, in bounded memory.
 
     Compounds without ids are numbered through all the pieces. Rows of one id are merged only within a
     piece, and the type of each of the user's columns is that of the piece.
@@ -111,7 +121,7 @@ def read_chunks(
         for block in blocks:
             screen = merged(read_wide(block, columns, layout, decided), n_read + 1)
             n_read += len(screen.compounds)
-            yield _finished(screen, structures, [Source(table.name)], [table])
+            yield _finished(screen, structures, [Source(table.name)], [table], properties)
 
 
 def _tables(source: ScreenSource, layout: Layout) -> Iterator[Table]:
@@ -132,28 +142,56 @@ def _opened(table: Table, rows: int) -> tuple[Block, Iterator[Block]]:
     return joined(first).part(0, _ROWS_THAT_DECIDE), chain(first, blocks)
 
 
-def _read_whole(block: Block, columns: Columns, layout: Layout, *, alone: bool) -> Screen:
+def _whole(block: Block, columns: Columns, layout: Layout, *, alone: bool) -> tuple[Block, Columns]:
     if columns.id_is_guessed and len(block) > _ROWS_THAT_DECIDE:
         columns = find_columns(block, layout, columns.properties)
     # Every file numbers its rows from the start, so the numbers match no compounds between files.
     if not alone and "id" in columns.roles and is_row_number(block, columns.roles["id"]):
         del columns.roles["id"]
-    return read_wide(block, columns, layout, {})
+    return block, columns
 
 
 def _assay_columns(head: Block, columns: Columns, layout: Layout) -> dict[str, bool]:
     """Decide once which columns are assays, so that the size of the pieces cannot change it."""
     if not columns.is_long:
+        require_named_assays([(head, columns)], layout)
         decided: dict[str, bool] = {}
         read_wide(head, columns, layout, decided)
         return decided
     if "assay" in columns.roles:
         raise InputError(
             f"{columns.file}: a long table cannot be read in pieces, since a compound's results lie apart. "
-            "Give one row a compound, as `hitprior prepare` writes it."
+            "Give one row per compound, as `hitprior prepare` writes it."
         )
     columns.free.append(outcome := columns.roles.pop("outcome"))
     return {name: name == outcome for name in columns.free}
+
+
+def _check_not_mixed_with_output(tables: Sequence[Table]) -> None:
+    """Refuse hitprior's own results among other files, where each compound would count twice."""
+    written = [
+        table.name for table in tables if any(marks <= set(table.columns) for marks in _OUTPUT_COLUMNS)
+    ]
+    kept = {name.replace("_rejected.csv", ending) for name in written for ending in (".csv", ".parquet")}
+    if written and {table.name for table in tables} - kept - set(written):
+        names = [table.name for table in tables if table.name in {*written, *kept}]
+        raise InputError(
+            f"hitprior wrote {listed(names)}, and read together with the other files, results would count "
+            "twice. Move its output to another folder, or name only the files to read."
+        )
+
+
+def _warnings_about_results(screen: Screen) -> Iterator[str]:
+    spellings = Counter(name.casefold() for name in screen.results)
+    if alike := [name for name in screen.assays if spellings[name.casefold()] > 1]:
+        yield f"The assays {quoted(alike)} differ only in case, and count as separate assays."
+    if screen.kind == "long" and len(screen.results) > 1 and screen.n_results == len(screen.compounds):
+        yield "No compound has two results. If the ids only number the rows, name others with --id-column."
+    if screen.results and screen.n_results >= _ENOUGH_RESULTS:
+        if not screen.n_hits:
+            yield "No result is active. Check the labels or the threshold."
+        elif not any((results.labels == 0).any() for results in screen.results.values()):
+            yield "No result is inactive. An empty cell means untested, so write 0 for an inactive compound."
 
 
 def _check_names(
@@ -165,31 +203,51 @@ def _check_names(
     )
     known = [name for name in dict.fromkeys([*assays, *columns]) if name != FAULT]
     wanted = [
-        (field, name) for field in ("assays", "exclude", "categories") for name in getattr(layout, field)
+        (field, name)
+        for field in ("assays", "exclude", "include", "categories")
+        for name in getattr(layout, field)
     ]
     wanted += [(field, name) for field in SHARED_WITH_STRUCTURES if (name := getattr(layout, field))]
+    exact = set(known)
     for field, pattern in wanted:
-        if not any(matches(name, [str(pattern)]) for name in known):
+        if pattern not in exact and not any(matches(name, [str(pattern)]) for name in known):
             raise InputError(
                 f"{tables[0].name}: {quote(pattern)} is not among {quoted(known, 30)}. Check {option(field)}."
             )
 
 
+def _require_descriptors(compounds: pd.DataFrame, table: Table, properties: Sequence[str]) -> None:
+    """Refuse compounds without structures or outcomes, unless their numbers are meant to stand in."""
+    if any(name in compounds for name in (*NUMERIC_ROLES, *properties)):
+        return
+    text = compounds.select_dtypes("str").head(20)
+    likely = [name for name in text if name in table.columns and _holds_structures(text[name])]
+    if likely or compounds.select_dtypes("number").empty:
+        raise InputError(
+            f"{table.name}: no column of structures among {quoted(table.columns)}. Name it with "
+            "--smiles-column, or add a header line if there is none."
+            + "".join(answer(f"If it is {quote(name)}", smiles_column=name) for name in likely)
+        )
+
+
+def _holds_structures(cells: pd.Series) -> bool:
+    # A short word such as CNS is a valid SMILES too.
+    sizes = map_structures(Chem.Mol.GetNumAtoms, cells, description="Structures")
+    return sum(isinstance(size, int) and size > 4 for size in sizes) > len(cells) / 2
+
+
 def _finished(
-    screen: Screen, structures: Structures | None, found: list[Source], tables: Sequence[Table]
+    screen: Screen,
+    structures: Structures | None,
+    found: list[Source],
+    tables: Sequence[Table],
+    properties: Sequence[str],
 ) -> Screen:
     screen = replace(screen, sources=tuple(found))
     if structures is not None:
         screen = with_structures(screen, structures.screen)
-    if (
-        "smiles" not in screen.compounds
-        and not screen.n_results
-        and screen.compounds.select_dtypes("number").empty
-    ):
-        raise InputError(
-            f"{tables[0].name}: no column of structures among {quoted(tables[0].columns)}. "
-            "Name it with --smiles-column, or add a header line if there is none."
-        )
+    if "smiles" not in screen.compounds and not screen.n_results:
+        _require_descriptors(screen.compounds, tables[0], properties)
     compounds = screen.compounds[[*screen.compounds.columns.drop("status"), "status"]]
     # An SD file's titles often repeat its ids.
     if "title" in compounds and compounds["title"].astype("str").equals(compounds["compound_id"]):

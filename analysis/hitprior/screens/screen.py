@@ -75,7 +75,7 @@ class Screen(Summarised):
     kind
         ``"long"``, ``"wide"``, ``"counts"``, or ``"structures"`` for input without outcomes.
     compounds
-        One row a compound: ``compound_id``, ``smiles`` and counts where the input has them, your
+        One row per compound: ``compound_id``, ``smiles`` and counts where the input has them, your
         other columns, and ``status``, which is ``"ok"`` or the reason why the row cannot be used.
     origins
         The ``source`` and ``line`` on which each compound first stands.
@@ -88,7 +88,7 @@ class Screen(Summarised):
     warnings
         What deserves a second look.
     merged_rows
-        How many rows of a one-row-a-compound table repeated an earlier compound.
+        How many rows of a wide table or a table of counts repeated an earlier compound.
 
     Examples
     --------

@@ -9,9 +9,10 @@ from hitprior.screens.columns import SHARED_WITH_STRUCTURES, find_columns
 from hitprior.screens.files import find_files, sources
 from hitprior.screens.formats import open_table
 from hitprior.screens.layout import Layout
-from hitprior.screens.merging import CONFLICT, stacked, structure_variants
+from hitprior.screens.merging import CONFLICT, stacked
 from hitprior.screens.names import matches
 from hitprior.screens.screen import OK, Screen
+from hitprior.screens.variants import compare_structures
 from hitprior.screens.wide import read_wide
 from hitprior.screens.wording import listed, quote, quoted
 from hitprior_models import InputError
@@ -19,7 +20,7 @@ from hitprior_models import InputError
 
 @dataclass(frozen=True, eq=False)
 class Structures:
-    """A file of structures with one row an id, and the names that its columns have in the file."""
+    """A file of structures with one row per id, and the names that its columns have in the file."""
 
     screen: Screen
     columns: list[str]
@@ -51,9 +52,8 @@ def read_structures(layout: Layout, properties: Sequence[str]) -> Structures | N
     screen = stacked(parts)
     compounds = screen.compounds.dropna(subset="compound_id")
     if "smiles" in compounds:
-        compounds.loc[structure_variants(compounds["compound_id"], compounds["smiles"]).index, "status"] = (
-            CONFLICT
-        )
+        compounds["smiles"], variants = compare_structures(compounds["compound_id"], compounds["smiles"])
+        compounds.loc[variants.index, "status"] = CONFLICT
         compounds = compounds.sort_values("smiles", key=pd.Series.isna, kind="stable")
     compounds = compounds.drop_duplicates("compound_id")
     return Structures(replace(screen, compounds=compounds, sources=sources(files)), names)

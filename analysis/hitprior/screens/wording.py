@@ -1,6 +1,7 @@
 """Lists and options as messages write them."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 60
 
@@ -27,3 +28,13 @@ def quoted(values: Iterable[object], most: int = 12) -> str:
 def option(field: str) -> str:
     """Return the command line's name for a field of Layout."""
     return "--" + field.replace("_", "-")
+
+
+def answer(condition: str, **fields: str | Sequence[str]) -> str:
+    """Return a line that gives one answer to a question, as options that can be pasted into a shell."""
+    words = []
+    for field, value in fields.items():
+        # Commas separate a list's items, so a pattern stands in for a comma inside one.
+        if text := value if isinstance(value, str) else ",".join(item.replace(",", "*") for item in value):
+            words += [option(field), text]
+    return f"\n{condition}, add: {shlex.join(words)}"

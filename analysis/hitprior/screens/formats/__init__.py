@@ -8,7 +8,7 @@ from hitprior.screens.formats.delimited import open_delimited
 from hitprior.screens.formats.excel import open_excel
 from hitprior.screens.formats.molecules import open_sdf, open_smi
 from hitprior.screens.formats.table import Table
-from hitprior.screens.formats.text import is_gzipped
+from hitprior.screens.formats.text import check_line_lengths, is_gzipped
 from hitprior.screens.layout import Layout
 from hitprior_models import InputError
 
@@ -39,4 +39,6 @@ def open_table(path: Path, layout: Layout) -> Table:
             f"{path.name}: the ending names no format that can be read. Use one of {', '.join(_TEXT)} "
             f"(each also with .gz) or {', '.join(_BINARY)}."
         )
+    if opener in _TEXT.values():
+        check_line_lengths(path)
     return opener(path, layout)

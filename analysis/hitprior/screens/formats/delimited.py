@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,14 @@ from pyarrow import csv as arrow_csv
 
 from hitprior.screens.formats.header import ROWS_SEARCHED, header_row
 from hitprior.screens.formats.table import Piece, Table, column_names
-from hitprior.screens.formats.text import is_gzipped, open_text, undecodable, unreadable
+from hitprior.screens.formats.text import (
+    MOST_ROW_BYTES,
+    ROW_LIMIT,
+    is_gzipped,
+    open_text,
+    undecodable,
+    unreadable,
+)
 from hitprior.screens.layout import Layout
 from hitprior.screens.writing import FORMULA_START
 from hitprior_models import InputError
@@ -24,7 +30,8 @@ from hitprior_models.arrays import IntArray
 
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _GUARD = f"^'({FORMULA_START})"
-_BLOCK_BYTES = 1 << 22
+# Each batch costs a fixed time per column, so a wide table needs larger ones.
+_BATCH_BYTES_PER_COLUMN = 4_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,7 @@ class _Dialect:
 def open_delimited(path: Path, layout: Layout) -> Table:
     """Open a text table, with its separator and header found from the first lines."""
     with open_text(path, layout.encoding) as file:
-        head, encoding = list(islice(file, 2 * ROWS_SEARCHED)), file.encoding
+        head, encoding = file.readlines(MOST_ROW_BYTES)[: 2 * ROWS_SEARCHED], file.encoding
     if any("\0" in line for line in head[:1]):
         raise undecodable(path, layout.encoding)
     if not any(line.strip("".join(_SEPARATORS) + '" \n') for line in head[:ROWS_SEARCHED]):
@@ -99,7 +106,7 @@ class _Reader:
             column_names=self.table.columns,
             skip_rows=self.dialect.last_line,
             encoding=self.encoding,
-            block_size=_BLOCK_BYTES,
+            block_size=max(MOST_ROW_BYTES + 2, _BATCH_BYTES_PER_COLUMN * len(self.table.columns)),
             use_threads=False,
         )
         parsing = arrow_csv.ParseOptions(
@@ -159,15 +166,15 @@ class _Reader:
             place = f"{self.path.name}, line {row.number + self.line_breaks_in_cells}"
             return InputError(
                 f"{place}: the header has {row.expected_columns:,} cells, but this row has "
-                f"{row.actual_columns:,}. Mend or delete the row; a cell that holds the separator needs "
+                f"{row.actual_columns:,}. Fix or delete the row; a cell that holds the separator needs "
                 "quotation marks on both sides."
             )
         if "invalid UTF8" in str(error):
             return undecodable(self.path, self.encoding)
         if "straddl" in str(error):
             return InputError(
-                f"{self.path.name}, after line {self.dialect.last_line + self.rows_read}: a row is over "
-                f"{_BLOCK_BYTES >> 20} MB long. Look for a quotation mark that is never closed."
+                f"{self.path.name}, after line {self.dialect.last_line + self.rows_read}: a row is longer "
+                f"than {ROW_LIMIT}. Look for a quotation mark that is never closed."
             )
         return unreadable(self.path, error)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from hitprior.screens.formats.table import MOST_COLUMNS
 from hitprior.screens.layout import Layout
 from hitprior.screens.names import key, landmarks
 
@@ -16,11 +17,11 @@ def header_row(rows: Sequence[Sequence[str]], layout: Layout) -> tuple[int, int]
     A title or a note fills few cells. Among the fuller rows, the header is the first with most known names.
     """
     known = landmarks(layout)
-    rows = rows[:ROWS_SEARCHED]
+    rows = [row[:MOST_COLUMNS] for row in rows[:ROWS_SEARCHED]]
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     typical = sorted(count for count in filled if count)[sum(map(bool, filled)) // 2]
     scores = {
-        position: len(known & set(map(key, row)))
+        position: len(known & set(map(key, set(row))))
         for position, row in enumerate(rows)
         if 2 * filled[position] >= typical and filled[position]
     }

@@ -2,14 +2,23 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import batched
 from pathlib import Path
 
 from rdkit import Chem, rdBase
 
+from hitprior.chemistry.parents import (
+    MAX_ATOMS,
+    TOO_LARGE,
+    StructureError,
+    check_marks,
+    read_smiles,
+    smiles_with_stereo_groups,
+)
 from hitprior.screens.formats.delimited import open_delimited
 from hitprior.screens.formats.table import FAULT, Piece, Table, column_names, text_piece
-from hitprior.screens.formats.text import open_text
+from hitprior.screens.formats.text import MOST_ROW_BYTES, ROW_LIMIT, open_text
 from hitprior.screens.layout import Layout
 from hitprior.screens.names import USUAL, key
 from hitprior_models import InputError
@@ -18,7 +27,7 @@ _RECORDS = 2_000
 _FIELD = re.compile(r"^>[^<\n]*<(.*)>[^\n]*\n((?:(?!>[^<\n]*<).*\S.*\n)*)", re.MULTILINE)
 _END = re.compile(r"^M  END.*\n", re.MULTILINE)
 # A SMILES, any CXSMILES extension, and a name.
-_SMI_LINE = re.compile(r"(\S+(?: \|[^|]*\|)?)\s*(.*)")
+_SMI_LINE = re.compile(r"(\S+(?:[ \t]+\|[^|]*\|)?)\s*(.*)")
 
 
 def open_sdf(path: Path, layout: Layout) -> Table:
@@ -47,18 +56,23 @@ def open_sdf(path: Path, layout: Layout) -> Table:
 def _records(path: Path, layout: Layout) -> Iterator[tuple[str, dict[str, str]]]:
     with open_text(path, layout.encoding) as file:
         lines: list[str] = []
-        number = 1
+        number, length = 1, 0
         for line in file:
             if line.startswith("$$$$"):
                 yield _split("".join(lines))
-                lines, number = [], number + 1
+                lines, number, length = [], number + 1, 0
+            elif (length := length + len(line)) > MOST_ROW_BYTES:
+                raise InputError(
+                    f"{path.name}, record {number}: the record is longer than {ROW_LIMIT}. Check that each "
+                    "record ends with $$$$."
+                )
             else:
                 lines.append(line)
     if (rest := "".join(lines)).strip():
         # A lone molfile has no closing line either, but after data fields its absence means a cut.
         if number > 1 or not _END.search(rest + "\n"):
             raise InputError(
-                f"{path.name}, record {number}: the file ends without $$$$, so it is truncated or is no "
+                f"{path.name}, record {number}: the file ends without $$$$, so it is truncated or is not an "
                 "SD file. Copy it again, or add that line if the record is whole."
             )
         yield _split(rest + "\n")
@@ -72,12 +86,34 @@ def _split(record: str) -> tuple[str, dict[str, str]]:
 
 def _smiles(molblock: str, stated: str | None) -> tuple[str | None, str | None]:
     """Return a record's SMILES or its fault. A SMILES field serves unless the drawing says otherwise."""
+    try:
+        drawing = _drawing(molblock)
+    except StructureError as error:
+        return stated, None if stated else str(error)
+    drawn = smiles_with_stereo_groups(drawing)
+    if stated and drawn and stated != drawn:
+        with suppress(StructureError):
+            # A V2000 drawing has no way to show the stereo groups that a field may give.
+            write = smiles_with_stereo_groups if drawing.GetStereoGroups() else Chem.MolToSmiles
+            if write(read_smiles(stated)) == drawn:
+                return stated, None
+    return drawn or stated, None
+
+
+def _drawing(molblock: str) -> Chem.Mol:
+    lines = molblock.split("\n")
+    if len(lines) > MAX_ATOMS:
+        unchecked = Chem.MolFromMolBlock(molblock, sanitize=False)
+        if unchecked is not None and unchecked.GetNumAtoms() > MAX_ATOMS:
+            raise StructureError(TOO_LARGE)
     molecule = Chem.MolFromMolBlock(molblock)
     if molecule is None:
-        return stated, None if stated else "RDKit cannot read the record's structure"
-    drawn = Chem.MolToSmiles(molecule)
-    other = Chem.MolFromSmiles(stated) if stated and stated != drawn and len(stated) < 10_000 else None
-    return stated if not drawn or (other is not None and Chem.MolToSmiles(other) == drawn) else drawn, None
+        # Only the three lines of the header may be blank. RDKit's lenient mode would accept other faults too.
+        molecule = Chem.MolFromMolBlock("\n".join([*lines[:3], *filter(str.strip, lines[3:]), ""]))
+    if molecule is None:
+        raise StructureError("RDKit cannot read the record's structure")
+    check_marks(molecule)
+    return molecule
 
 
 def open_smi(path: Path, layout: Layout) -> Table:

@@ -20,6 +20,8 @@ FAULT = "\0fault"
 MOST_COLUMNS = 50_000
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
+_NUMBER = re.compile(r"[<>≤≥=~+\-−.,\s]*\d[\d.,eE+\-%\s]*")
+_NO_UNIT = re.compile(r"-?|units?:?|[(\[][\w\s]*[)\]]", re.IGNORECASE)
 
 type Piece = tuple[pa.Table, IntArray]
 
@@ -42,6 +44,8 @@ class Table:
         n_waiting, n_read = 0, 0
         for cells, lines in self.pieces():
             block = self._data_rows(Block(self, cells, lines))
+            if not n_read and len(block) and _starts_with_units(block):
+                block = self._without(block, block.lines == block.lines[0], "rows of units")
             waiting.append(block)
             n_waiting, n_read = n_waiting + len(block), n_read + len(block)
             while rows is not None and n_waiting >= rows:
@@ -114,6 +118,22 @@ class Block:
             cells = cells.dictionary_decode()
         encoded = pc.dictionary_encode(cells, null_encoding="encode")
         return as_text(encoded.dictionary), encoded.indices.to_numpy()
+
+
+def _starts_with_units(block: Block) -> bool:
+    """Say whether the first row names no compound, and has text only above columns of numbers."""
+    first, n_units = block.part(0, 100), 0
+    for name in block.table.columns:
+        top, *below = first.text(name).to_pylist()
+        if top is None:
+            continue
+        if not _NUMBER.fullmatch(top) and any(_NUMBER.fullmatch(cell or "") for cell in below):
+            n_units += 1
+        elif not _NO_UNIT.fullmatch(top):
+            return False
+    return n_units > 0 and any(
+        _NO_UNIT.fullmatch(first.text(name)[0].as_py() or "") for name in block.table.columns
+    )
 
 
 def joined(blocks: Sequence[Block]) -> Block:

@@ -11,6 +11,9 @@ from typing import TextIO
 
 from hitprior_models import InputError
 
+MOST_ROW_BYTES = 4_000_000
+ROW_LIMIT = f"the limit of {MOST_ROW_BYTES // 10**6} MB"
+
 
 def is_gzipped(path: Path) -> bool:
     """Say whether the file's name marks it as gzipped."""
@@ -29,8 +32,23 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
         raise unreadable(path, error) from error
 
 
+def check_line_lengths(path: Path) -> None:
+    """Refuse a line over the limit, before any reader holds it in memory."""
+    number, length = 1, 0
+    with open_text(path, "latin-1") as file:
+        while chunk := file.read(1 << 20):
+            first, *others = chunk.split("\n", 1)
+            if (length := length + len(first)) > MOST_ROW_BYTES:
+                raise InputError(
+                    f"{path.name}, line {number}: the line is longer than {ROW_LIMIT}. Check that the file "
+                    "is a table, with one row per line."
+                )
+            if others:
+                number, length = number + chunk.count("\n"), len(chunk) - chunk.rfind("\n") - 1
+
+
 def undecodable(path: Path, encoding: str | None) -> InputError:
-    """Return the error for bytes that are no text in this encoding."""
+    """Return the error for bytes that are not text in this encoding."""
     return InputError(
         f"{path.name}: the text is not {encoding or 'UTF-8 or UTF-16'}. Name its encoding with --encoding: "
         'in the West, Excel writes cp1252 for "CSV". Or save it as "CSV UTF-8".'

@@ -120,7 +120,7 @@ def test_other_labels_are_a_question_even_if_they_are_rarely_positive(rare_hits)
     assert sum(chunk.n_results for chunk in read_chunks(table, hp.Layout(include="covalent"), 7)) == 1100
 
 
-def test_a_follow_up_assay_and_a_screen_in_true_and_false_are_no_question(rare_hits):
+def test_a_follow_up_assay_and_a_screen_in_true_and_false_are_not_a_question(rare_hits):
     assert hp.read_screen(rare_hits.assign(follow_up=[1] * 12 + [None] * 88)).n_hits == 22
     assert hp.read_screen(rare_hits.astype({f"A{number}": bool for number in range(10)})).n_hits == 10
 
@@ -219,6 +219,20 @@ def test_a_stray_label_can_be_discarded_or_its_column_left_out(write, ask, count
     _, (discard, exclude) = ask(path)
     assert counts(path, *discard) == [[1, 3], [0, 2], [1, 3]]
     assert counts(path, *exclude) == [[0, 2], [0, 2], [1, 2]]
+
+
+def test_a_discarded_cell_is_not_a_pattern(write, ask, counts):
+    command = [write("smiles,A,B\nCCO,1*,12\nCCN,(4.5),15\n"), "--assays", "A,B", "--active-above", "10"]
+    _, (discard, _) = ask(*command)
+    assert counts(*command, *discard) == [[1, 1], [1, 1]]
+    message, _ = ask(*command, "--discard", "1*")
+    assert '"(4.5)" in column "A" is not a readout' in message
+
+
+def test_a_short_catalogue_with_small_counts_needs_no_option():
+    table = pd.DataFrame({"smiles": ["CO", "CCO", "CCN", "CCC"], "HBD": [1, 1, 2, 0], "plate": [1, 1, 2, 2]})
+    table = table.assign(MW=[32, 46, 45, 44], TPSA=[20.2, 20.2, 26, 0], ClogP=[-0.8, -0.2, -0.1, 2.3])
+    assert hp.read_screen(table).kind == "structures"
 
 
 def test_pubchems_codes_are_read_by_the_advice(write, ask, counts):

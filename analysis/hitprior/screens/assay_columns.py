@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +20,7 @@ from hitprior_models import InputError
 _FIRST_ROWS = 2_000
 # In fewer rows than this, an assay may well be mostly positive.
 _ENOUGH_ROWS = 10
+_COMPLETE = 0.95
 _RARE_HITS = 0.2
 
 
@@ -40,15 +41,16 @@ def read_assays(
             else:
                 others.append(labels)
     flawed = [labels for labels in others if _has_stray_cells(labels)]
-    # Alone in a catalogue, a column of mostly 0 and 1 is a property. Among assays it is one with a bad cell.
-    if not assays and len(flawed) == 1 and not (flawed[0].is_numbered_from_one() or _has_words(flawed[0])):
-        flawed = []
+    # Among assays, a column of mostly 0 and 1 has a bad cell. In a catalogue it is a property.
+    if flawed and not assays and not any(map(_has_words, flawed)):
+        is_lone = len(flawed) == 1 and not flawed[0].is_numbered_from_one()
+        flawed = [] if is_lone or _are_outnumbered(flawed, columns, layout) else flawed
     check_labels([*assays, *flawed], layout, wide=True)
     if assays and new and not layout.assays:
-        unsettled = {name for name in new if not matches(name, layout.include)}
-        _ask_about_unlike(block, columns, layout, assays, unsettled)
+        _ask_about_unlike(assays, columns, layout, new)
+        least = 0 if layout.active else 0.5
         if partly := [
-            labels.column for labels in others if labels.share_known >= (0.01 if layout.active else 0.5)
+            labels.column for labels in others if labels.share_known > 0 and labels.share_known >= least
         ]:
             warnings.append(
                 f"{columns.file}: not taken for assays, though some cells look like outcomes: "
@@ -78,43 +80,48 @@ def _has_words(labels: Labels) -> bool:
     )
 
 
-def _ask_about_unlike(
-    block: Block, columns: Columns, layout: Layout, assays: Sequence[Labels], unsettled: set[str]
-) -> None:
+def _ask_about_unlike(assays: Sequence[Labels], columns: Columns, layout: Layout, new: set[str]) -> None:
     """Raise for columns of outcomes that may as well be flags, or the outcomes of a long table."""
-    styles = {labels.column: _style(labels) for labels in assays}
-    generic = [name for name in columns.usual_outcomes() if name in styles]
-    is_lone = len(assays) == 1
-    if is_lone and compounds_repeat(block, columns, 1.5):
-        doubts = dict.fromkeys(styles, "is the only column of outcomes, and compounds repeat")
-    else:
-        doubts = dict.fromkeys(generic, "is named like the outcomes of a long table")
-    sizes = Counter(styles.values())
-    common = max(sizes, key=lambda style: (sizes[style], style in ("0 and 1", "words")))
-    rates = {labels.column: _hit_rate(labels) for labels in assays}
-    complete = {labels.column for labels in assays if _is_complete(labels)}
-    positive = {name for name in complete if rates[name] > 0.5}
-    rest = [rate for name, rate in rates.items() if name not in positive]
-    may_be_flags = len(assays) <= 2 and common in FLAG_LABELS
-    hits_are_rare = np.median(rest) < _RARE_HITS if rest else may_be_flags
-    properties = [name for name in columns.free if name not in styles]
-    outnumbered = may_be_flags and len(_numeric(block.part(0, _FIRST_ROWS), properties, layout)) > len(assays)
-    for name, style in styles.items():
-        if style != common:
-            doubts[name] = f"holds {style}, where the other assays hold {common}"
-        elif name in positive and hits_are_rare:
-            doubts[name] = f"is complete and {rates[name]:.0%} positive, which is unlike a screen"
-        elif (outnumbered and name in complete) or (is_lone and may_be_flags and style != "0 and 1"):
-            doubts.setdefault(name, f"holds {style}, and may be a property")
-    if names := [name for name in doubts if name in unsettled]:
-        outcome = next((name for name in names if name in generic or is_lone), None)
+    block, doubts = assays[0].block, _unlike(assays, columns, layout)
+    outcomes = [name for name in columns.usual_outcomes() if any(name == labels.column for labels in assays)]
+    doubts |= dict.fromkeys(outcomes, "is named like the outcomes of a long table")
+    if len(assays) == 1 and compounds_repeat(block, columns, 1.5):
+        outcomes = [assays[0].column]
+        doubts[outcomes[0]] = "is the only column of outcomes, and compounds repeat"
+    if names := [name for name in doubts if name in new and not matches(name, layout.include)]:
         raise InputError(
             f"{columns.file}: {listed(f'{quote(name)} {doubts[name]}' for name in names)}. Say how to read "
             f"{'it' if len(names) == 1 else 'them'}."
-            + (_long_reading(block, columns, outcome) if outcome else "")
+            + (_long_reading(block, columns, outcomes[0]) if outcomes and outcomes[0] in names else "")
             + answer("As a property of the compounds", exclude=names)
             + answer("As an assay", include=names)
         )
+
+
+def _unlike(assays: Sequence[Labels], columns: Columns, layout: Layout) -> dict[str, str]:
+    """Return the columns that are unlike the other assays or unlike a screen, each with the reason."""
+    styles = Counter(map(_style, assays))
+    common = max(styles, key=lambda style: (styles[style], style in ("0 and 1", "words")))
+    rates = {labels: _hit_rate(labels) for labels in assays}
+    complete = {labels for labels in assays if (labels.codes < OTHER).mean() >= _COMPLETE}
+    positive = {labels for labels in complete if rates[labels] > 0.5 and len(labels.codes) >= _ENOUGH_ROWS}
+    # One or two columns have no neighbours to speak of, so they are compared with a catalogue's flags.
+    may_be_flags = len(assays) <= 2 and common in FLAG_LABELS
+    rest = [rates[labels] for labels in assays if labels not in positive]
+    hits_are_rare = np.median(rest) < _RARE_HITS if rest else may_be_flags
+    among_properties = may_be_flags and _are_outnumbered(assays, columns, layout)
+    lone_flag = may_be_flags and len(assays) == 1 and common != "0 and 1"
+    doubts = {}
+    for labels in assays:
+        if (style := _style(labels)) != common:
+            doubts[labels.column] = f"holds {style}, where the other assays hold {common}"
+        elif labels in positive and hits_are_rare:
+            doubts[labels.column] = (
+                f"is complete and {rates[labels]:.0%} positive, where hits are usually rare"
+            )
+        elif lone_flag or (among_properties and labels in complete):
+            doubts[labels.column] = f"holds {style}, and may be a property"
+    return doubts
 
 
 def _style(labels: Labels) -> str:
@@ -124,24 +131,28 @@ def _style(labels: Labels) -> str:
 
 
 def _hit_rate(labels: Labels) -> float:
-    return float(np.count_nonzero(np.abs(labels.codes) == 1) / max(np.count_nonzero(labels.codes < OTHER), 1))
+    return int(np.count_nonzero(np.abs(labels.codes) == 1)) / (
+        int(np.count_nonzero(labels.codes < OTHER)) or 1
+    )
 
 
-def _is_complete(labels: Labels) -> bool:
-    return len(labels.codes) >= _ENOUGH_ROWS and bool((labels.codes < OTHER).mean() >= 0.95)
+def _are_outnumbered(found: Sequence[Labels], columns: Columns, layout: Layout) -> bool:
+    """Say whether the table has more other numeric columns than these, as a table of properties does."""
+    others = {*columns.free} - {labels.column for labels in found}
+    return len(_numeric(found[0].block.part(0, _FIRST_ROWS), others, layout)) > len(found)
 
 
-def _numeric(block: Block, names: Sequence[str], layout: Layout) -> dict[str, np.ndarray]:
-    """Return the distinct numbers in each column that could be an assay and is mostly readouts."""
-    found, any_threshold = {}, Layout(active_above=0, decimal=layout.decimal or ".", discard=layout.discard)
+def _numeric(block: Block, names: Iterable[str], layout: Layout) -> dict[str, np.ndarray]:
+    """Return the distinct numbers of each column that could be an assay and holds readouts."""
+    found = {}
+    # A number whose decimal mark is in doubt still counts.
+    guesses = [Layout(active_above=0, decimal=mark) for mark in (layout.decimal, ".")]
     for name in names:
-        if could_be_assay(name, layout):
-            # A number whose decimal mark is in doubt still counts.
-            for guess in (replace(any_threshold, decimal=layout.decimal), any_threshold):
-                if read_labels(block, name, guess).share_known >= 0.5:
-                    values = numbers.readouts(block, numbers.folded(block.distinct(name)[0]), guess).values
-                    found[name] = values[np.isfinite(values)]
-                    break
+        for guess in guesses if could_be_assay(name, layout) else []:
+            if read_labels(block, name, guess).share_known > 0.2:
+                values = numbers.readouts(block, numbers.folded(block.distinct(name)[0]), guess).values
+                found[name] = values[np.isfinite(values)]
+                break
     return found
 
 

@@ -206,10 +206,10 @@ def _find_outcome(columns: Columns, block: Block, layout: Layout) -> None:
         if not is_outcome or is_assay or (unnamed and not targets):
             return
     # Beside other numbers, a column of 0 and 1 may be a flag, and the readouts elsewhere.
-    has_rivals = not usual and any(
-        np.isfinite(numbers.read(block, name, layout).values).any() for name in others if name not in unnamed
+    has_other_numbers = not usual and any(
+        np.isfinite(numbers.read(block, name, layout).values).any() for name in {*others} - {*unnamed}
     )
-    candidates = usual or ([] if readouts or has_rivals or columns.is_pubchem else unnamed)
+    candidates = usual or ([] if readouts or has_other_numbers or columns.is_pubchem else unnamed)
     if len(candidates) == 1 or (usual and not layout.has_threshold):
         columns.assign("outcome", candidates)
         return

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from hitprior.screens import numbers
 from hitprior.screens.formats.table import Block
 from hitprior.screens.layout import Layout
-from hitprior.screens.names import matches
 from hitprior.screens.screen import OTHER
 from hitprior.screens.wording import answer, listed, quote, quoted
 from hitprior_models import InputError
@@ -38,6 +37,7 @@ FLAG_LABELS = {
 _USUAL = _WORDS | {label: code for labels in FLAG_LABELS.values() for label, code in labels.items()}
 _MINUS_ONE = {"hit": -1, "untested": UNTESTED, "inactive": 0, None: UNCLEAR}
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
+_MARKED_NUMBER = re.compile(r"[<>≤≥=~+\-−\s]*\d+([.,]\d+)+\s*%?")
 _MOST_LISTED = 20
 
 
@@ -121,7 +121,7 @@ def _about_unknown(faulty: Sequence[Labels], layout: Layout) -> str:
         if first.is_numbered_from_one():
             return message + answer("If 2 is active and 1 inactive, as in PubChem", active="2", inactive="1")
         message += f" Fix the cell, name the labels with --active and --inactive, or {THRESHOLD_ADVICE}."
-    elif re.fullmatch(r"[\W\d]*\d[.,]\d[\W\d]*", str(cells[row])) and layout.decimal is None:
+    elif _MARKED_NUMBER.fullmatch(str(cells[row])) and layout.decimal is None:
         return message + numbers.DECIMAL_QUESTION
     else:
         message += " is not a readout. Fix the cell."
@@ -149,13 +149,16 @@ def _plain(label: str) -> str:
 
 
 def _discarded(cells: Sequence[str], layout: Layout) -> list[int]:
-    if not (patterns := tuple(map(_plain, layout.discard))):
+    # On the command line, * stands for a comma inside an item. It is not a pattern: a cell may be "1*".
+    if not (unwanted := {_plain(cell.replace("*", ",")) for cell in layout.discard}):
         return []
-    return [position for position, cell in enumerate(cells) if cell and matches(_plain(cell), patterns)]
+    return [
+        position for position, cell in enumerate(cells) if cell and _plain(cell.replace("*", ",")) in unwanted
+    ]
 
 
 def _share_known(codes: NDArray[np.int8]) -> float:
-    return float(np.count_nonzero(codes <= OTHER) / max(np.count_nonzero(codes != UNTESTED), 1))
+    return int(np.count_nonzero(codes <= OTHER)) / (int(np.count_nonzero(codes != UNTESTED)) or 1)
 
 
 def _by_threshold(

@@ -144,7 +144,9 @@ def test_a_flag_in_a_catalogue_does_not_become_a_history(columns):
 
 
 def test_a_column_of_counts_is_not_an_assay_whatever_its_name(rare_hits):
-    table = rare_hits.assign(anything=[0, 1] * 48 + [2, 2, 3, 4])
+    with pytest.raises(hp.InputError, match="--exclude anything"):
+        hp.read_screen(rare_hits.assign(anything=[0, 1] * 48 + [2, 2, 3, 4]))
+    table = rare_hits.assign(anything=[0, 1, 1, 2, 3] * 20)
     assert hp.read_screen(table).n_results == 1000
     with pytest.raises(hp.InputError, match='"anything" holds counts'):
         hp.read_screen(table, hp.Layout(active=1, inactive=0))

@@ -236,7 +236,7 @@ def test_a_familiar_word_in_the_wrong_place_misleads_nothing(write, text, assays
         (long([0] * 10), "No result is active"),
         (long([1, 0]).assign(assay=["Kinase", "kinase"]), "differ only in case"),
         (long([1, 0]).assign(id=[1, 2]), "No compound has two results"),
-        (pd.DataFrame({"id": list("abcd"), "JUN": 0, "HBD": [0, 1, 2, 3]}), 'like outcomes: "HBD"'),
+        (pd.DataFrame({"id": list("abcde"), "JUN": 0, "HBD": [0, 1, 1, 2, 3]}), 'like outcomes: "HBD"'),
     ],
 )
 def test_a_doubtful_reading_is_warned_of_first(table, warning):

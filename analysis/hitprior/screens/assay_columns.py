@@ -49,9 +49,7 @@ def read_assays(
     if assays and new and not layout.assays:
         _ask_about_unlike(assays, columns, layout, new)
         least = 0 if layout.active else 0.5
-        if partly := [
-            labels.column for labels in others if labels.share_known > 0 and labels.share_known >= least
-        ]:
+        if partly := [labels.column for labels in others if labels.share_known > least]:
             warnings.append(
                 f"{columns.file}: not taken for assays, though some cells look like outcomes: "
                 f"{quoted(partly)}. Settle it with --assays or --exclude."
@@ -68,7 +66,7 @@ def _has_many_values(block: Block, name: str) -> bool:
 def _has_stray_cells(labels: Labels) -> bool:
     if labels.is_numbered_from_one():
         return True
-    if labels.is_count() or not (labels.codes < OTHER).any():
+    if not (labels.codes < OTHER).any():
         return False
     few_labels = len(labels.cells) <= 8 and _style(labels) != "yes and no"
     return labels.share_known >= 0.75 or ((labels.share_known >= 0.5 or few_labels) and _has_words(labels))
@@ -131,9 +129,8 @@ def _style(labels: Labels) -> str:
 
 
 def _hit_rate(labels: Labels) -> float:
-    return int(np.count_nonzero(np.abs(labels.codes) == 1)) / (
-        int(np.count_nonzero(labels.codes < OTHER)) or 1
-    )
+    outcomes = labels.codes[labels.codes < OTHER]
+    return float((outcomes != 0).mean()) if len(outcomes) else 0.0
 
 
 def _are_outnumbered(found: Sequence[Labels], columns: Columns, layout: Layout) -> bool:
@@ -158,8 +155,6 @@ def _numeric(block: Block, names: Iterable[str], layout: Layout) -> dict[str, np
 
 def require_named_assays(tables: Sequence[tuple[Block, Columns]], layout: Layout) -> None:
     """Refuse to choose among the numeric columns of wide tables that are read by a threshold."""
-    if not layout.has_threshold or layout.assays:
-        return
     ranges: dict[str, list[float]] = {}
     long_reading = ""
     for block, columns in tables:

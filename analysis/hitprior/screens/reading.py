@@ -83,7 +83,7 @@ def read_screen(
     _check_not_mixed_with_output(tables)
     with ExitStack() as stack:
         long: LongTables | None = None
-        wide = []
+        parts, unnamed = [], []
         for table in tables:
             head, blocks = _opened(table, _BLOCK_ROWS)
             columns = find_columns(head, layout, properties)
@@ -91,10 +91,11 @@ def read_screen(
                 long = long or stack.enter_context(LongTables(layout))
                 long.add(blocks, columns)
             else:
-                wide.append(_whole(joined(list(blocks)), columns, layout, alone=len(tables) == 1))
-        require_named_assays(wide, layout)
-        parts = [read_wide(block, columns, layout, {}) for block, columns in wide]
-        del wide
+                block, columns = _whole(joined(list(blocks)), columns, layout, alone=len(tables) == 1)
+                parts.append(read_wide(block, columns, layout, {}))
+                unnamed += [(block, columns)] if layout.has_threshold and not layout.assays else []
+        # One question covers the columns of every file.
+        require_named_assays(unnamed, layout)
         parts += [long.screen()] if long else []
     _check_names(layout, tables, structures, long.names if long else [])
     screen = _finished(merged(stacked(parts)), structures, found, tables, properties)
@@ -154,7 +155,8 @@ def _whole(block: Block, columns: Columns, layout: Layout, *, alone: bool) -> tu
 def _assay_columns(head: Block, columns: Columns, layout: Layout) -> dict[str, bool]:
     """Decide once which columns are assays, so that the size of the pieces cannot change it."""
     if not columns.is_long:
-        require_named_assays([(head, columns)], layout)
+        if layout.has_threshold and not layout.assays:
+            require_named_assays([(head, columns)], layout)
         decided: dict[str, bool] = {}
         read_wide(head, columns, layout, decided)
         return decided
@@ -176,8 +178,8 @@ def _check_not_mixed_with_output(tables: Sequence[Table]) -> None:
     if written and {table.name for table in tables} - kept - set(written):
         names = [table.name for table in tables if table.name in {*written, *kept}]
         raise InputError(
-            f"hitprior wrote {listed(names)}, and read together with the other files, results would count "
-            "twice. Move its output to another folder, or name only the files to read."
+            f"hitprior wrote {listed(names)}. Reading its output with the other files could count results "
+            "twice. Move the output to another folder, or name only the files to read."
         )
 
 

@@ -101,15 +101,14 @@ def _smiles(molblock: str, stated: str | None) -> tuple[str | None, str | None]:
 
 
 def _drawing(molblock: str) -> Chem.Mol:
+    # Only the three lines of the header may be blank. RDKit's lenient mode would accept other faults too.
     lines = molblock.split("\n")
+    tidied = "\n".join([*lines[:3], *filter(str.strip, lines[3:]), ""])
     if len(lines) > MAX_ATOMS:
-        unchecked = Chem.MolFromMolBlock(molblock, sanitize=False)
+        unchecked = Chem.MolFromMolBlock(tidied, sanitize=False)
         if unchecked is not None and unchecked.GetNumAtoms() > MAX_ATOMS:
             raise StructureError(TOO_LARGE)
-    molecule = Chem.MolFromMolBlock(molblock)
-    if molecule is None:
-        # Only the three lines of the header may be blank. RDKit's lenient mode would accept other faults too.
-        molecule = Chem.MolFromMolBlock("\n".join([*lines[:3], *filter(str.strip, lines[3:]), ""]))
+    molecule = Chem.MolFromMolBlock(molblock) or Chem.MolFromMolBlock(tidied)
     if molecule is None:
         raise StructureError("RDKit cannot read the record's structure")
     check_marks(molecule)

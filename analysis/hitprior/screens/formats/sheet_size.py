@@ -21,7 +21,7 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 def check_sheet_sizes(path: Path) -> None:
     """Refuse a workbook with a sheet over the limit. No sheet of an .xls file can be that large."""
-    if path.suffix.lower() == ".xls":
+    if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():

@@ -3,12 +3,23 @@
 import subprocess
 import sys
 
-SPEED = ["mle", "sampling", "descriptors", "study", "report", "raw_outcomes", "scoring", "entropy"]
+SPEED = [
+    "mle",
+    "sampling",
+    "descriptors",
+    "study",
+    "report",
+    "raw_outcomes",
+    "wide_tables",
+    "scoring",
+    "entropy",
+]
 ACCURACY = [
     "reference_fits",
     "mixing",
     "calibration",
     "band_coverage",
+    "real_screens",
     "assay_halves",
     "ranking",
     "clemons_shapes",

@@ -1,7 +1,7 @@
 """Do the report's bands cover a truth that is not in its family, after it has chosen the descriptors?
 
 The truth is the degree-6 MLE in logP and Fsp3 of the 300,079 PubChem compounds. Each screen is 50,000 of
-them with their hits drawn again.
+them with their hits drawn again: in alike assays, or in two sub-libraries that meet unlike ones.
 """
 
 from typing import Any
@@ -12,8 +12,10 @@ from scipy.special import expit
 
 import hitprior as hp
 from benchmarks.harness import data_folder, quick, show
+from benchmarks.screens import UnlikeAssays
+from hitprior.chemistry import DESCRIPTORS
 from hitprior.hitrate import band_model
-from hitprior_models.likelihood import draw_counts
+from hitprior_models.likelihood import draw_counts, shapes
 
 _TRUE_DESCRIPTORS = ["logp", "fsp3"]
 
@@ -24,13 +26,10 @@ def true_log_shapes(truth: Any, table: pd.DataFrame) -> np.ndarray:
     return truth.coefficients().estimate.to_numpy().reshape(2, -1) @ monomials.T
 
 
-def covered(truth: Any, fit: Any, name: str) -> float:
+def covered(truth: Any, fit: Any, name: str, assays: UnlikeAssays | None) -> float:
     curve = fit.effect(name)
-    rate = expit(
-        np.subtract(
-            *true_log_shapes(truth, curve.assign(**{k: v for k, v in fit.typical.items() if k != name}))
-        )
-    )
+    log_shapes = true_log_shapes(truth, curve.assign(**{k: v for k, v in fit.typical.items() if k != name}))
+    rate = expit(np.subtract(*log_shapes)) if assays is None else assays.mean_rate(*log_shapes)
     return ((curve.lower <= rate) & (rate <= curve.upper)).mean()
 
 
@@ -40,14 +39,22 @@ if __name__ == "__main__":
     for seed in range(2 if quick() else 50):
         table = compounds.sample(50_000, random_state=rng)
         table["n_active"] = draw_counts(table.n_tested.to_numpy(), *true_log_shapes(truth, table), rng)
-        fit = band_model(table, hp.stepwise(table).order, seed=seed)
-        results += [
-            {"curve": name, "covered": covered(truth, fit, name), "nuts": fit.method == "nuts"}
-            for name in _TRUE_DESCRIPTORS
-        ]
+        assays, rates = UnlikeAssays.draw(rng, 30), rng.beta(*shapes(*true_log_shapes(truth, table)))
+        library = assays.screen(table[list(DESCRIPTORS)], rates, rng)
+        for kind, data, met in (("alike", table, None), ("unlike, in two sub-libraries", library, assays)):
+            fit = band_model(data, hp.stepwise(data).order, seed=seed)
+            results += [
+                {
+                    "assays": kind,
+                    "curve": name,
+                    "covered": covered(truth, fit, name, met),
+                    "nuts": fit.method == "nuts",
+                }
+                for name in _TRUE_DESCRIPTORS
+            ]
     summary = (
         pd.DataFrame(results)
-        .groupby("curve")
+        .groupby(["assays", "curve"])
         .agg(
             screens=("covered", "size"),
             by_nuts=("nuts", "sum"),

@@ -1,5 +1,8 @@
 """Accuracy on PubChem assays not yet seen, against the rivals, and coverage on simulated screens."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from scipy.special import logit
@@ -7,12 +10,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 import hitprior as hp
 from benchmarks.harness import data_folder, quick, show
+from benchmarks.screens import KINDS
 from hitprior.chemistry import DESCRIPTORS
 from hitprior.chemistry.features import Wanted, structure_features
 from hitprior.hitrate.fingerprint import FingerprintScore
 from hitprior.ranking.backtesting import run_backtest
 from hitprior.ranking.metrics import discrimination
-from hitprior.ranking.splits import Structures
+from hitprior.ranking.splits import Structures, held_out_assays
 from hitprior.ranking.trials import FINGERPRINT_MODEL, NEW_ASSAYS, NEW_SCAFFOLDS, Recipe, Trial
 from hitprior.screens.outcomes import codes
 
@@ -28,22 +32,26 @@ def pubchem() -> hp.Collection:
 
 
 def accuracy(library: hp.Collection, structures: Structures) -> None:
-    """Sort the assays by number, and predict every second one from the others."""
-    future = sorted(library.assays, key=lambda name: int("".join(filter(str.isdigit, name))))[1::2]
-    result = run_backtest(library, RECIPE, [future], structures, seed=0)
-    measures = result.splits.drop(columns="split")
-    for setting, unseen in [(NEW_ASSAYS, None), (NEW_SCAFFOLDS, structures.held_out(0, 1))]:
-        trial = Trial.of(library, future, structures, unseen)
-        hits, tests = trial.future.compounds.loc[trial.judged, ["n_active", "n_tested"]].to_numpy(float).T
-        rows = measures[measures["setting"] == setting].drop(columns="setting").to_dict("records")
-        rows.append(
-            {"score": "gradient boosting", **discrimination(boosted(trial)[trial.judged], hits, tests)}
-        )
-        show(f"PubChem, {setting}: {trial.judged.sum():,} of {len(trial.judged):,} compounds judged", rows)
+    """Run `hp.backtest`'s own five splits, and gradient boosting on each of them."""
+    held_out = held_out_assays(library, 2 if quick() else 5, seed=0)
+    result = run_backtest(library, RECIPE, held_out, structures, seed=0)
+    rows = []
+    for split, future in enumerate(held_out, start=1):
+        for setting, unseen in [(NEW_ASSAYS, None), (NEW_SCAFFOLDS, structures.held_out(0, split))]:
+            trial = Trial.of(library, future, structures, unseen)
+            hits, tests = trial.future.compounds.loc[trial.judged, ["n_active", "n_tested"]].to_numpy(float).T
+            measures = discrimination(boosted(trial)[trial.judged], hits, tests)
+            rows.append({"setting": setting, "score": "gradient boosting", "split": split, **measures})
+    table = replace(result, splits=pd.concat([result.splits, pd.DataFrame(rows)])).table
+    for setting, scores in table.groupby("setting"):
+        title = f"PubChem, {len(library.compounds):,} compounds, {setting}: means over {len(held_out)} splits"
+        show(title, scores.drop(columns="setting").to_dict("records"))
     calibration = result.calibration.groupby(["setting", "score"]).get_group((NEW_ASSAYS, FINGERPRINT_MODEL))
     show(
         "Calibration",
-        calibration[["group", "compounds", "stated", "predicted", "observed"]].to_dict("records"),
+        calibration[
+            ["group", "compounds", "stated", "predicted", "observed", "ratio_min", "ratio_max"]
+        ].to_dict("records"),
     )
 
 
@@ -74,10 +82,11 @@ def boosted(trial: Trial) -> np.ndarray:
 
 def coverage() -> None:
     rows = []
-    for n_compounds, n_assays in [(1000, 20)] if quick() else [(2000, 20), (20_000, 20), (20_000, 100)]:
+    sizes = [(1000, 20)] if quick() else [(2000, 20), (20_000, 20), (20_000, 100)]
+    for (kind, options), (n_compounds, n_assays) in product(KINDS.items(), sizes):
         held = {"with history": [], "structure alone": []}
         for seed in range(1 if quick() else 5):
-            library = hp.prepare(hp.datasets.simulate(n_compounds, n_assays, seed=seed))
+            library = hp.prepare(hp.datasets.simulate(n_compounds, n_assays, seed=seed, **options))
             fit = hp.fit(library, RECIPE.descriptors, 4, prior=hp.Prior())
             untested = library.compounds.assign(n_active=0, n_tested=0)
             for shares, candidates in zip(held.values(), (library, untested), strict=True):
@@ -87,7 +96,7 @@ def coverage() -> None:
             name: f"{np.mean(shares):.1%} ({min(shares):.1%} to {max(shares):.1%})"
             for name, shares in held.items()
         }
-        rows.append({"compounds": n_compounds, "assays": n_assays, **spans})
+        rows.append({"screen": kind, "compounds": n_compounds, "assays": n_assays, **spans})
     show("90% intervals that hold the true rate: mean and range over the seeds", rows)
 
 

@@ -36,6 +36,8 @@ def test_a_signed_screen_gets_every_section_and_names_stay_text(run, tmp_path):
     table.assign(origin=[MARKUP] * 100 + [FORMULA] * 100).to_csv("screen.csv", index=False)
     status, printed = run(
         "screen.csv",
+        "--minus-one",
+        "hit",
         "--set-column",
         "origin",
         "--shape-sample",

@@ -19,7 +19,8 @@ def random_hits(rows, seed):
 
 
 def test_signed_and_binary_profiles_of_a_screen():
-    sets = compound_sets(screen(a=[[1, 0], [-1, 0], [0, np.nan], [0, 0], [np.nan, np.nan]]))
+    table = screen(a=[[1, 0], [-1, 0], [0, np.nan], [0, 0], [np.nan, np.nan]])
+    sets = compound_sets(hp.read_screen(table, hp.Layout(minus_one="hit")))
     signed, binary = (compare_performance(sets, signed=signed).table.iloc[0] for signed in (True, False))
     assert (signed.n_compounds, signed.entropy, signed.weighted_entropy) == (4, 1.5, 0.5)
     assert (binary.n_profiles, binary.entropy, binary.weighted_entropy) == (2, 1, 0)

@@ -25,7 +25,9 @@ def screen(n_rows, degree=2, seed=0, **options):
 
 def scipy_log_likelihood(regression, parameters):
     log_a, log_b = parameters.reshape(2, -1) @ regression.basis.design(regression.variables)
-    return stats.betabinom.logpmf(regression.y, regression.n, *np.exp(regression.offsets + np.array([log_a, log_b])))
+    return stats.betabinom.logpmf(
+        regression.y, regression.n, *np.exp(regression.offsets + np.array([log_a, log_b]))
+    )
 
 
 def test_the_basis_is_orthonormal_and_has_the_cross_terms():

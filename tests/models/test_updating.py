@@ -47,7 +47,7 @@ def test_quadrature_matches_brute_force_sampling(case):
 
 
 def test_known_shapes_give_the_conjugate_beta():
-    beta = stats.beta(0.5 + 3 / 2, 40 + 17)
+    beta = stats.beta(0.5 + 3, 40 + 17 * 2)
     found = everything(evidence_of((np.log(0.5), np.log(40), 0, 0, 0, 3, 20, np.log(2))))[:, 0]
     assert found == pytest.approx([0.5 / 40.5, beta.mean(), *beta.interval(0.9), beta.sf(0.05)], rel=1e-6)
 

@@ -10,7 +10,7 @@ import pytest
 import hitprior as hp
 from hitprior.cli import main
 
-CASES = Path(__file__).parents[1] / "cases"
+CASES = Path(__file__).parents[1] / "screens" / "files"
 AMINE, AMINE_LOGP = "NCCc1ccccc1", 1.1878
 
 

@@ -7,6 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import hitprior as hp
+from hitprior.cli import main
 from hitprior.report.folder import report_folder, write_page
 from hitprior.report.page import Page, Picture, Section, Table
 
@@ -120,3 +121,14 @@ def test_a_figure_is_written_as_a_png(tmp_path):
     with report_folder(tmp_path) as folder:
         write_page(folder, Page("Title", "", [Section("A", [Picture("plot", Figure(), "Caption")])]), {})
     assert (tmp_path / "figures" / "plot.png").read_bytes().startswith(b"\x89PNG\r\n")
+
+
+@pytest.mark.parametrize("command", ["report", "diversity"])
+@pytest.mark.parametrize(("source", "out"), [("data", "data"), ("data/*/*.csv", "data/out")])
+def test_a_report_is_not_written_where_it_would_be_read(command, source, out, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data" / "run").mkdir(parents=True)
+    for folder in ("data", "data/run"):
+        (tmp_path / folder / "screen.csv").write_text("smiles,set,A\nNCCc1ccccc1,a,1\n")
+    assert main([command, source, "--out", out]) == 2
+    assert "would be read as part of" in capsys.readouterr().err

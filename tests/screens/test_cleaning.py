@@ -66,7 +66,8 @@ def test_the_rules_match_a_plain_implementation_and_account_for_every_row(rows, 
     )
     rows = [*rows, ("c", "A", 10.0, "inactive")]
     columns = ["id", "assay", "concentration", "outcome", "logp", "heavy_atoms", "ionisation"]
-    screen = hp.read_screen(pd.DataFrame([(*row, *PROPERTIES[row[0]]) for row in rows], columns=columns))
+    table = pd.DataFrame([(*row, *PROPERTIES[row[0]]) for row in rows], columns=columns)
+    screen = hp.read_screen(table, hp.Layout(minus_one="hit"))
     expected = plainly_cleaned(rows, protocol)
     if not expected:
         with pytest.raises(hp.InputError, match=r"The rule .* removed all"):
@@ -118,7 +119,7 @@ def test_the_papers_rules_run_in_the_papers_order():
 )
 def test_replicates_keep_the_sign_of_most_hits(replicates, outcome):
     table = pd.DataFrame({"id": "a", "assay": "A", "outcome": replicates})
-    assert settle(hp.read_screen(table)).outcomes.outcome.tolist() == [outcome]
+    assert settle(hp.read_screen(table, hp.Layout(minus_one="hit"))).outcomes.outcome.tolist() == [outcome]
 
 
 @pytest.mark.parametrize("smiles", ["", "CC O", "CCOé", "*c1ccccc1", "[Na+].[Cl-]"])

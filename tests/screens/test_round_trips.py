@@ -56,6 +56,9 @@ def test_marks_of_stereochemistry_cost_no_row(files, rank):
     table = pd.read_csv(rank(files / "cxsmiles.csv")).sort_values("compound_id")
     assert table.logp.tolist() == pytest.approx([0.6039, 1.7399, 1.7399])
     assert table.smiles.tolist() == pd.read_csv(files / "cxsmiles.csv").smiles.tolist()
+    written = list(Chem.SDMolSupplier(str(rank(files / "cxsmiles.csv", out="ranked.sdf"))))
+    assert sorted(molecule.GetNumAtoms() for molecule in written) == [9, 9, 10]
+    assert not any(molecule.HasProp("_CXSMILES_Data") for molecule in written)
 
 
 def test_an_alias_is_never_ignored(files, rank):

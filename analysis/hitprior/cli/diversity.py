@@ -89,6 +89,7 @@ def command(
     from hitprior.report.diversity import DiversityOptions, write_diversity
     from hitprior.report.folder import report_folder
     from hitprior.screens import Layout
+    from hitprior.screens.files import check_report_not_input
 
     if sum(map(bool, (set_column, set_per_file, split_by))) > 1:
         raise InputError("Give only one of --set-column, --set-per-file and --split-by.")
@@ -113,6 +114,8 @@ def command(
     )
     groups = _specificity(specificity)
     column = split_by or set_column or "set"
+    if screen:
+        check_report_not_input(out, screen, layout)
     with report_folder(out) as folder, computing(jobs, scheduler) as executor:
         data = _read(screen, layout, set_column, set_per_file) if screen else datasets.pubchem()
         n_parts = (parts or _PARTS) if split_by else None

@@ -63,6 +63,7 @@ def command(
     from hitprior.report.screen import write_screen_report
     from hitprior.report.stopwatch import Stopwatch
     from hitprior.screens import prepare
+    from hitprior.screens.files import check_report_not_input
 
     options = ReportOptions(
         descriptors=predictors(descriptors),
@@ -71,6 +72,8 @@ def command(
         method=method,
         seed=seed,
     )
+    if screen:
+        check_report_not_input(out, [*screen, *([confirmatory] if confirmatory else [])], layout)
     timed = Stopwatch()
     with computing(jobs, scheduler) as executor, report_folder(out) as folder:
         with timed("reading and cleaning"):

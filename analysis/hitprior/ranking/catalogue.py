@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Executor
@@ -126,8 +127,9 @@ def rank_catalogue(
         None if top is None else Budget(top, per_scaffold),
     )
     layout = layout or Layout()
+    source = [source] if isinstance(source, str | os.PathLike) else list(source)
     files, target = find_files(source, layout), resolved(out)
-    _check_output(target, files, layout, is_file=top is not None)
+    _check_output(target, source, layout, is_file=top is not None)
     with holding(out) as scratch:
         identity = _identity(job, files, layout)
         finished = top is None and Parts(target, scratch).identity() == identity
@@ -246,17 +248,19 @@ def _score_piece(job: _Job, piece: tuple[int, Screen]) -> tuple[pd.DataFrame, Pa
     return job.best_of(rows), PartNote(tally(rows), dict(candidates.unused), facts, candidates.warnings)
 
 
-def _check_output(target: Path, files: list[Path], layout: Layout, is_file: bool) -> None:
+def _check_output(target: Path, source: list[PathLike], layout: Layout, is_file: bool) -> None:
     if is_file:
-        check_not_input(target, files, layout)
+        check_not_input(target, source, layout)
         writer_for(target)
     elif target.suffix.lower() in (".csv", ".xlsx", ".sdf"):
         raise InputError(
             f"{target.name}: a whole catalogue is written as a folder of Parquet files. Name a folder, "
             "or give top."
         )
-    if any(file.resolve().parent == target for file in files):
+    elif any(file.resolve().parent == target for file in find_files(source, layout)):
         raise InputError(f"{target} holds the input. Name another output.")
+    else:
+        check_not_input(target / "part.parquet", source, layout)
 
 
 def _identity(job: _Job, files: list[Path], layout: Layout) -> str:

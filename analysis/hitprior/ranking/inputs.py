@@ -27,7 +27,8 @@ def model_inputs(
     """
     table = candidates.compounds.reset_index(drop=True)
     if "smiles" not in table:
-        _require_inputs(table, fit, "The candidates have no column smiles, so they need")
+        advice = " If one of those holds structures, name it with --smiles-column."
+        _require_inputs(table, fit, "The candidates have no column smiles, so they need", advice)
         no_flags = pd.DataFrame({"pains": _flags([None] * len(table))})
         return table.assign(smiles=pd.Series(index=table.index, dtype="str")), no_flags
     _refuse_other_origin(candidates, fit)
@@ -77,9 +78,11 @@ def _refuse_other_origin(candidates: Candidates, fit: Fit) -> None:
         )
 
 
-def _require_inputs(table: pd.DataFrame, fit: Fit, why: str) -> None:
+def _require_inputs(table: pd.DataFrame, fit: Fit, why: str, advice: str = "") -> None:
     if missing := [name for name in fit.spec.predictors if output_name(name, ["status"]) not in table]:
-        raise InputError(f"{why} {quoted(missing)}. They have {quoted(table.columns.drop('status'), 30)}.")
+        raise InputError(
+            f"{why} {quoted(missing)}. They have {quoted(table.columns.drop('status'), 30)}.{advice}"
+        )
 
 
 def _flags(values: list[bool | None]) -> pd.Series:

@@ -12,6 +12,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from hitprior.chemistry import StructureError, parent
 from hitprior.chemistry.locking import using_rdkit
+from hitprior.chemistry.parents import read_smiles
 from hitprior.ranking.table import notes
 from hitprior.runtime.files import PathLike, replacing
 from hitprior.screens import write_csv
@@ -125,7 +126,7 @@ def _as_given(smiles: str) -> Chem.Mol:
         parent(smiles)
     except StructureError:
         return Chem.Mol()
-    return Chem.MolFromSmiles(smiles.strip())
+    return read_smiles(smiles)
 
 
 def _one_line(value: object) -> str:

@@ -89,3 +89,9 @@ def check_not_input(out: Path, source: PathLike | Iterable[PathLike], layout: La
         in_folder = target.parent == path.resolve() and _is_table(target)
         if in_folder or (not path.exists() and target.match(_pattern(path.resolve()))):
             raise InputError(f"{out} would be read as part of {path} next time. Choose an --out elsewhere.")
+
+
+def check_report_not_input(folder: Path, source: PathLike | Iterable[PathLike], layout: Layout) -> None:
+    """Apply `check_not_input` to the tables that a report writes, or replaces, in this folder."""
+    for table in (folder / "ranked.csv", folder / "tables" / "attrition.csv", *folder.glob("tables/*.csv")):
+        check_not_input(table, source, layout)

@@ -22,7 +22,7 @@ from hitprior.screens.formats.table import FAULT, Block, Table, joined
 from hitprior.screens.layout import Layout
 from hitprior.screens.long import LongTables
 from hitprior.screens.merging import merged, stacked
-from hitprior.screens.names import matches
+from hitprior.screens.names import key, matches
 from hitprior.screens.screen import Screen, Source
 from hitprior.screens.structures import Structures, read_structures, with_structures
 from hitprior.screens.wide import read_wide
@@ -250,7 +250,10 @@ def _finished(
         screen = with_structures(screen, structures.screen)
     if "smiles" not in screen.compounds and not screen.n_results:
         _require_descriptors(screen.compounds, tables[0], properties)
-    compounds = screen.compounds[[*screen.compounds.columns.drop("status"), "status"]]
+    # An empty column is otherwise left out, but a model must be able to say which rows lack its value.
+    headings = {key(column) for table in tables for column in table.columns}
+    empty = [name for name in properties if name not in screen.compounds and key(name) in headings]
+    compounds = screen.compounds.reindex(columns=[*screen.compounds.columns.drop("status"), *empty, "status"])
     # An SD file's titles often repeat its ids.
     if "title" in compounds and compounds["title"].astype("str").equals(compounds["compound_id"]):
         compounds = compounds.drop(columns="title")

@@ -32,6 +32,7 @@ docs: .venv/dev.stamp
 
 # Each "name>=version" in pyproject.toml becomes name==version.
 .venv-lowest/lowest.stamp: pyproject.toml
+	rm -rf $(@D)
 	grep -oE '"[a-z][][a-z0-9-]*>=[0-9.]+' $< | sed -E 's/^"//; s/\[.*\]//; s/>=/==/' > .venv-lowest.txt
 	sh scripts/install.sh $(@D) .venv-lowest.txt dev
 	touch $@

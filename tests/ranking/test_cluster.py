@@ -6,8 +6,9 @@ import subprocess
 import sys
 import threading
 import time
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -78,6 +79,11 @@ def test_the_command_gives_the_serial_top_on_a_cluster(cluster, model, vendor, t
     assert main([*command, str(tmp_path / "serial.csv"), "--jobs", "1"]) == 0
     assert main([*command, str(tmp_path / "cluster.csv"), "--scheduler", cluster[0]]) == 0
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "cluster.csv"), pd.read_csv(tmp_path / "serial.csv"))
+
+
+def test_a_task_that_dask_gives_up_on_becomes_advice(cluster):
+    with pytest.raises(BrokenExecutor, match="--memory-limit"), computing(1, cluster[0]):
+        raise distributed.KilledWorker("task", SimpleNamespace(address="worker"), 3)
 
 
 class Stalling(Executor):

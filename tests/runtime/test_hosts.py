@@ -41,8 +41,8 @@ from concurrent.futures import ThreadPoolExecutor
 import hitprior as hp
 
 signal.signal(signal.SIGINT, lambda *_: print("interrupted"))
-with ThreadPoolExecutor(3) as threads:
-    hp.describe(["CC(=O)Nc1ccc(O)cc1.Cl"] * 1500, executor=threads)
+with ThreadPoolExecutor(8) as threads:
+    hp.describe(["CC(=O)Nc1ccc(O)cc1.Cl"] * 4000, executor=threads)
 signal.raise_signal(signal.SIGINT)
 """
 

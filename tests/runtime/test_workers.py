@@ -76,13 +76,13 @@ def test_an_interrupt_in_one_thread_spares_the_workers_of_another():
 @posix_only
 def test_ctrl_c_cannot_cut_a_workers_substructure_search_short():
     def misses(_):
-        molecule, pattern = Chem.MolFromSmiles("C1C2CC3CC1CC(C2)C3CN"), Chem.MolFromSmarts("CCCCCCCN")
+        chain, piece = Chem.MolFromSmiles("C" * 200), Chem.MolFromSmarts("C" * 50)
         presses = subprocess.Popen(
             ["sh", "-c", f"for _ in $(seq 20); do kill -INT {os.getpid()}; sleep 0.01; done"]
         )
         count = 0
         while presses.poll() is None:
-            count += sum(not molecule.HasSubstructMatch(pattern) for _ in range(100))
+            count += len(chain.GetSubstructMatches(piece)) != 200 - 50 + 1
         return count
 
     with hp.limit_jobs(2):

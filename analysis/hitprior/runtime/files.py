@@ -15,6 +15,8 @@ from hitprior_models import InputError
 type PathLike = str | os.PathLike[str]
 
 _HIDDEN = ".hitprior-"
+_HASH_LENGTH = 12
+_SCRATCH_FOLDER = f"{_HIDDEN}{'[0-9a-f]' * _HASH_LENGTH}-*"
 
 
 def resolved(path: PathLike) -> Path:
@@ -46,7 +48,7 @@ def replacing_together(*paths: PathLike) -> Iterator[list[Path]]:
                 raise InputError(f"{path}: cannot be written, because it is not a file. Name another output.")
             staged[target] = scratch / target.name
         yield [staged[target] for target in targets]
-        publish({target: staged[target] for target in targets}, scratch)
+        publish(staged, scratch)
 
 
 @contextmanager
@@ -59,7 +61,7 @@ def holding(path: PathLike, *, inside: bool = False) -> Iterator[Path]:
     target = resolved(path)
     folder, name = (target, "") if inside else (target.parent, target.name)
     # A hash, since the name may be as long as a name can be. Some file systems ignore case.
-    stem = _HIDDEN + sha256(os.fsencode(name.casefold())).hexdigest()[:12]
+    stem = _HIDDEN + sha256(os.fsencode(name.casefold())).hexdigest()[:_HASH_LENGTH]
     try:
         with _created(folder), _locked(folder / f"{stem}.lock", path):
             for left_by_a_killed_run in folder.glob(f"{stem}-*"):
@@ -108,7 +110,7 @@ def _move_back(source: Path, destination: Path) -> None:
 
 
 def _is_scratch(path: Path) -> bool:
-    return any(folder.name.startswith(_HIDDEN) for folder in path.parents)
+    return any(folder.match(_SCRATCH_FOLDER) for folder in path.parents)
 
 
 def _copy_permissions(old: Path, new: Path) -> None:

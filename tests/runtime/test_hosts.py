@@ -9,10 +9,12 @@ from pathlib import Path
 from threading import Event
 
 import pytest
+from rdkit import Chem, rdBase
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import hitprior as hp
 import hitprior_models
+from hitprior.chemistry.locking import using_rdkit
 from hitprior_models.threads import serial_blas
 
 IN_POOLS = """
@@ -131,3 +133,23 @@ def test_a_read_only_install_runs_without_a_writable_home(tmp_path):
     )
     assert (done.returncode, done.stdout) == (0, "[0.2]\n[0.5]\n"), done.stderr
     assert not list(temporary.iterdir())
+
+
+def test_ctrl_c_during_a_search_is_never_taken_for_no_match():
+    molecule, pattern = Chem.MolFromSmiles("C" * 200 + "c1ccccc1N"), Chem.MolFromSmarts("c1ccccc1N")
+    log_before = rdBase.LogStatus()
+
+    def search_until_interrupted():
+        with (
+            subprocess.Popen(["sh", "-c", f"sleep 0.02; kill -INT {os.getpid()}"]),
+            using_rdkit(),
+            using_rdkit(),
+        ):
+            while molecule.HasSubstructMatch(pattern):
+                pass
+
+    # About half of the signals come while RDKit has the handler.
+    for _ in range(12):
+        with pytest.raises(KeyboardInterrupt):
+            search_until_interrupted()
+    assert rdBase.LogStatus() == log_before

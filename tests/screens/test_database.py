@@ -64,7 +64,7 @@ except hp.InputError as error:
     said = subprocess.run(
         [sys.executable, "-B", "-c", script], env=environment, capture_output=True, text=True
     )
-    assert f"no room for the long table's temporary files in {scratch}" in said.stdout
+    assert f"no room for temporary files in {scratch}" in said.stdout
     assert "File too large" in said.stdout
     assert not list(scratch.iterdir())
 

@@ -8,6 +8,7 @@ import numpy as np
 from rdkit import Chem
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 
+from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import StructureError
 from hitprior_models.arrays import FloatArray
 
@@ -72,23 +73,13 @@ def _embed(molecule: Chem.Mol, seed: int, deadline: float) -> None:
     settings = rdDistGeom.ETKDGv3()
     settings.maxIterations = _EMBEDDING_ATTEMPTS
     settings.clearConfs = False
-    settings.trackFailures = True
-
-    def attempt(count: int) -> tuple[int, int]:
-        settings.timeout = math.ceil(_seconds_left(deadline))
-        found = list(rdDistGeom.EmbedMultipleConfs(molecule, count, settings))
-        if -1 in found:
-            raise StructureError(OUT_OF_TIME)
-        return len(found), sum(settings.GetFailureCounts())
 
     def add(count: int, seed: int) -> bool:
-        settings.randomSeed = seed
-        found, failures = attempt(count)
-        # RDKit swallows Ctrl-C and returns nothing, as if it had failed. But a true failure uses up every
-        # attempt or, where the distance bounds are impossible, happens again in just the same way.
-        gave_up_early = not found and failures < count * _EMBEDDING_ATTEMPTS
-        if gave_up_early and (count > 1 or attempt(count) != (found, failures)):
-            raise KeyboardInterrupt
+        settings.randomSeed, settings.timeout = seed, math.ceil(_seconds_left(deadline))
+        with using_rdkit():
+            found = list(rdDistGeom.EmbedMultipleConfs(molecule, count, settings))
+        if -1 in found:
+            raise StructureError(OUT_OF_TIME)
         return bool(found)
 
     # One conformer first, so that an impossible structure fails at a sixteenth of the cost.

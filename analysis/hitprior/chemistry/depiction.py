@@ -1,8 +1,9 @@
 """Draw a structure."""
 
-from rdkit import Chem, rdBase
+from rdkit import Chem
 from rdkit.Chem.Draw import rdMolDraw2D
 
+from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import parent, smiles_with_stereo_groups
 
 _SIZE = (210, 120)
@@ -15,7 +16,7 @@ def parent_svg(smiles: str) -> str:
     drawer = rdMolDraw2D.MolDraw2DSVG(*_SIZE)
     drawer.drawOptions().clearBackground = False
     drawer.drawOptions().bondLineWidth = 1
-    with rdBase.BlockLogs():
+    with using_rdkit():
         rdMolDraw2D.PrepareAndDrawMolecule(drawer, mol)
     drawer.FinishDrawing()
     return str(drawer.GetDrawingText())

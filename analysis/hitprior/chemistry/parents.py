@@ -3,11 +3,12 @@
 import re
 from functools import cache
 
-from rdkit import Chem, rdBase
+from rdkit import Chem
 from rdkit.Chem import rdqueries
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
 from hitprior.chemistry.counterions import COUNTER_IONS, SALT_FORMERS, SOLVENTS
+from hitprior.chemistry.locking import using_rdkit
 from hitprior_models import InputError
 
 MAX_SMILES_LENGTH = 10_000
@@ -44,15 +45,15 @@ def parent(smiles: str) -> Chem.Mol:
     >>> parent("CC(=O)O[Na]").GetNumAtoms()
     4
     """
-    with rdBase.BlockLogs():
+    with using_rdkit():
         molecule = read_smiles(smiles)
         if _MAY_NEED_STANDARDISING.search(_NITRO.sub("", smiles)):
             try:
                 return _main_fragment(molecule)
             except Chem.MolSanitizeException as error:
                 raise StructureError("no valid parent structure") from error
-    if not molecule.HasSubstructMatch(_CARBON):
-        raise StructureError("no organic fragment")
+        if not molecule.HasSubstructMatch(_CARBON):
+            raise StructureError("no organic fragment")
     return molecule
 
 

@@ -1,5 +1,6 @@
 """``hitprior rank``."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -76,6 +77,7 @@ def command(
     import hitprior as hp
     from hitprior.ranking.table import notes
     from hitprior.ranking.writers import writer_for
+    from hitprior.runtime.files import replacing
     from hitprior.screens.files import check_not_input
 
     if per_scaffold is not None and top is None:
@@ -86,7 +88,8 @@ def command(
         writer_for(out)
         check_not_input(out, candidates, layout)
     criteria: dict[str, Any] = {"prefer": prefer, "threshold": threshold, "prob": prob}
-    with computing(jobs, scheduler) as executor:
+    # Taken before the work, so that a busy output is refused at once. A stream holds its own.
+    with computing(jobs, scheduler) as executor, nullcontext(out) if stream else replacing(out) as scratch:
         fit = hp.load(model)
         if stream:
             result = hp.rank_catalogue(
@@ -116,7 +119,7 @@ def command(
             print(replace(chosen, warnings=chosen.warnings[len(ranking.attrs["warnings"]) :]))
             ranking = chosen.compounds.assign(rank=range(1, len(chosen.compounds) + 1))
         if not stream:
-            hp.write_ranking(_with_shares(fit, ranking) if explain else ranking, out)
+            hp.write_ranking(_with_shares(fit, ranking) if explain else ranking, scratch)
     if ranking is not None:
         n_written = len(ranking)
         first = ranking[_SHOWN].head(_ROWS_SHOWN)

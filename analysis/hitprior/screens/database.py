@@ -69,6 +69,6 @@ def scratch_database() -> Iterator[Database]:
                 yield database
     except (duckdb.IOException, duckdb.OutOfMemoryException, OSError) as error:
         raise InputError(
-            f"There is no room for the long table's temporary files in {tempfile.gettempdir()} "
+            f"There is no room for temporary files in {tempfile.gettempdir()} "
             f"({str(error).splitlines()[0]}). Free some space, or set TMPDIR to a folder on a larger disk."
         ) from error

@@ -6,8 +6,9 @@ from contextlib import suppress
 from itertools import batched
 from pathlib import Path
 
-from rdkit import Chem, rdBase
+from rdkit import Chem
 
+from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import (
     MAX_ATOMS,
     TOO_LARGE,
@@ -44,7 +45,7 @@ def open_sdf(path: Path, layout: Layout) -> Table:
     def pieces() -> Iterator[Piece]:
         for records in batched(enumerate(_records(path, layout), 1), _RECORDS):
             rows = []
-            with rdBase.BlockLogs():
+            with using_rdkit():
                 for _, (molblock, fields) in records:
                     smiles, fault = _smiles(molblock, fields.get(spelling))
                     rows.append([smiles, molblock.partition("\n")[0], *map(fields.get, found), fault])

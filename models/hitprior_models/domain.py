@@ -12,6 +12,9 @@ _QUANTILES = (0.005, 0.5, 0.995)
 _LEVERAGE_QUANTILE = 0.99
 _STEPS_INWARD = 20
 _BISECTIONS = 10
+_FEW_VALUES = 12
+_LEVERAGE_MARGIN = 2
+_ENOUGH_COMPOUNDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,16 @@ class Region:
             scaled = descriptors / basis.scale[: len(descriptors), None]
             distances = np.sum((scaled - scaled[:, [leverages.argmin()]]) ** 2, axis=0)
             centre = np.median(descriptors[:, distances <= np.quantile(distances, 0.1)], axis=1)
-        return cls(lower, upper, np.clip(centre, lower, upper), limit)
+        centre, lower, upper = np.clip(centre, lower, upper), lower.copy(), upper.copy()
+        for row, values in enumerate(descriptors):
+            # A rare value of a count, such as two alerts, is inside the data if enough compounds have it.
+            if len(values) > _ENOUGH_COMPOUNDS and (lower[row] == upper[row] or _has_few_values(values)):
+                least, greatest = np.sort(values)[[_ENOUGH_COMPOUNDS - 1, -_ENOUGH_COMPOUNDS]]
+                lower[row], upper[row] = min(lower[row], least), max(upper[row], greatest)
+                ends = np.repeat(centre[:, None], 2, axis=1)
+                ends[row] = lower[row], upper[row]
+                limit = max(limit, _LEVERAGE_MARGIN * leverage(basis, ends).max())
+        return cls(lower, upper, centre, limit)
 
     def move_inside(
         self, basis: Basis, descriptors: FloatArray, held: BoolArray
@@ -65,6 +77,11 @@ class Region:
             shares = np.where(is_outside(trial, np.ones_like(outside)), shares, trial)
         points[:, far] = centre + shares * reach
         return points, unmoved & ~far
+
+
+def _has_few_values(values: FloatArray) -> bool:
+    # The first rows settle it for a continuous descriptor.
+    return all(len(np.unique(part)) <= _FEW_VALUES for part in (values[:1000], values))
 
 
 def range_and_median(values: FloatArray) -> FloatArray:

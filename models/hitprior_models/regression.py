@@ -136,10 +136,14 @@ class Regression:
         hessian = np.block([[twice_a, mixed], [mixed, twice_b]])[: self.n_parameters, : self.n_parameters]
         return np.diag(self.prior_scales**-2.0) - (hessian + hessian.T) / 2
 
-    def offset_sensitivity(self, parameters: FloatArray, rows: slice) -> FloatArray:
-        """Return parameters × rows: the change in the gradient as each row's ``log b`` is lowered."""
-        design, (_, mixed, twice_b) = self._design_and_curvatures(parameters, rows)
-        return -np.vstack([design * mixed, design * twice_b])[: self.n_parameters]
+    def gradient_change(self, parameters: FloatArray, lowered: FloatArray) -> FloatArray:
+        """Return the first-order change in the gradient as ``log b`` falls by each row of ``lowered``."""
+
+        def change(rows: slice) -> FloatArray:
+            design, (_, mixed, twice_b) = self._design_and_curvatures(parameters, rows)
+            return -lowered[:, rows] @ np.vstack([design * mixed, design * twice_b])[: self.n_parameters].T
+
+        return np.sum(list(map_slices(change, self.n_rows, CHUNK_ROWS)), axis=0)
 
     def pointwise(self, weights: FloatArray, rows: slice) -> FloatArray:
         """Return the log-likelihood (rows × draws) under ``weights`` from `by_draw`."""

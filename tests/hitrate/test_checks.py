@@ -127,7 +127,7 @@ def test_the_band_for_assays_in_general_contains_the_credible_band():
 
 def test_a_difference_beyond_chance_is_no_misfit_if_it_is_slight():
     rng = np.random.default_rng(0)
-    hits = rng.binomial(20, rng.beta(1, 19, 150_000))
+    hits = rng.binomial(20, rng.beta(1, 19, 400_000))
     # Of the compounds with one hit, 5% lose it, which no beta can quite follow.
     hits[(hits == 1) & (rng.random(len(hits)) < 0.05)] = 0
     checks = hp.check(hp.fit(pd.DataFrame({"n_active": hits, "n_tested": 20}), [], 0))

@@ -28,11 +28,19 @@ def test_a_rare_flag_keeps_its_effect_as_a_descriptor(flagged, degree, kind):
     assert fit.contrast("flag", 0, 1).ratio.item() == pytest.approx(15, rel=0.1)
 
 
-def test_a_rare_count_is_not_clamped_away_either(flagged):
-    fit = hp.fit(flagged.assign(alerts=2 * flagged.flag), ["logp", "alerts"], 2)
-    assert fit.predict(pd.DataFrame({"logp": [3.0], "alerts": [2]})).hit_rate.item() == pytest.approx(
-        0.3, rel=0.1
-    )
+@pytest.mark.parametrize("share_with_one", [0, 0.03])
+def test_a_rare_count_is_not_clamped_away_either(flagged, share_with_one):
+    has_one = np.random.default_rng(1).random(len(flagged)) < share_with_one
+    table = flagged.assign(alerts=np.where(flagged.flag, 2, has_one))
+    fit = hp.fit(table, ["logp", "alerts"], 2 if share_with_one else 1)
+    found = fit.predict(pd.DataFrame({"logp": 3.0, "alerts": [2, 5]}))
+    assert found.hit_rate.tolist() == pytest.approx([0.3, 0.3], rel=0.1)
+    assert found.in_domain.tolist() == [True, False]
+
+
+def test_true_and_false_are_numbers_to_a_numeric_predictor(mle):
+    found = mle.predict(pd.DataFrame({"logp": ["True", "1", "false", "0"], "fsp3": 0.3, "source": "bought"}))
+    assert found.hit_rate[0] == found.hit_rate[1] > found.hit_rate[2] == found.hit_rate[3]
 
 
 def test_selection_chooses_a_flag_among_the_descriptors(flagged):
@@ -43,8 +51,10 @@ def test_selection_chooses_a_flag_among_the_descriptors(flagged):
 def test_the_report_gives_a_flag_as_the_contrast_of_its_two_values(flagged, tmp_path):
     library = hp.prepare(hp.read_screen(flagged.head(3000)))
     options = hp.report.ReportOptions(descriptors=["flag", "logp"])
-    (effect,) = hp.report.screen_report(library, tmp_path, options)["effects"]
-    assert effect["change"] == "flag 1 in place of 0"
+    summary = hp.report.screen_report(library, tmp_path, options)
+    (effect,) = summary["effects"]
+    assert not any("ties with flag" in finding for finding in summary["findings"])
+    assert effect["change"] == "flag = 1 in place of 0"
     hits = flagged.head(3000).groupby("flag").n_active.mean()
     assert effect["ratio"] == pytest.approx(hits[1] / hits[0], rel=0.1)
 

@@ -42,7 +42,9 @@ def test_figure_4_draws_the_beta_distribution_and_omits_what_the_data_do_not_rea
 
 def test_each_band_is_named_for_what_it_means(library, mle):
     both = legend(hp.plot.effects(mle, jackknife=hp.jackknife(mle, library)))
-    assert {"90% band, had other assays been run", "90% band of the mean, in these assays"} <= set(both)
+    assert {"90% band of the mean, over assays in general", "90% band of the mean, in these assays"} <= set(
+        both
+    )
     assert not any("other assays" in text or "Spread" in text for text in legend(hp.plot.effects(mle)))
     assert "Spread: the middle 90% of compounds" in legend(hp.plot.spread(mle, ["logp"]))
 

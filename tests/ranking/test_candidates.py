@@ -63,12 +63,34 @@ def test_one_id_is_one_compound(model, tmp_path):
 
 
 def test_a_flag_of_the_model_is_never_read_as_an_assay(simulated, tmp_path):
-    training = simulated.compounds.assign(is_old=np.arange(4000) % 2)
-    fit = hp.fit(training, "logp", covariates="is_old")
-    table = pd.DataFrame({"id": ["a", "b"], "logp": 2.0, "is_old": [1, 0], "kinase": [0, 0]})
+    training = replace(simulated, compounds=simulated.compounds.assign(old=np.arange(4000) % 2))
+    fit = hp.fit(training, "logp", covariates="old")
+    table = pd.DataFrame({"id": ["a", "b"], "logp": 2.0, "old": [1, 0], "assay_01": [0, 0]})
     for ranking in in_every_form(fit, table, tmp_path):
-        assert ranking[["is_old", "n_active", "n_tested"]].to_numpy().tolist() == [[1, 0, 1], [0, 0, 1]]
+        assert ranking[["old", "n_active", "n_tested"]].to_numpy().tolist() == [[1, 0, 1], [0, 0, 1]]
         np.testing.assert_allclose(ranking.prior_rate, fit.predict(table).hit_rate, rtol=0.01)
+
+
+@pytest.mark.parametrize("stream", [[], ["--stream", "--top", "2"]])
+def test_a_lone_flag_of_a_catalogue_is_not_taken_for_history_unasked(model, stream, tmp_path, capsys):
+    table = pd.DataFrame({"smiles": [AMINE, "Oc1ccccc1"], "in_stock": [1, 0]})
+    with pytest.raises(hp.InputError, match=r"(?s)no assay named .in_stock.*hp.Layout"):
+        hp.rank(model, table)
+    table.to_csv(tmp_path / "vendor.csv", index=False)
+    model.save(tmp_path / "model.nc")
+    command = ["rank", *(str(tmp_path / name) for name in ("model.nc", "vendor.csv")), *stream]
+    command += ["--out", str(tmp_path / "ranked.csv")]
+    assert main(command) == 2
+    answers = [line.split("add: ")[1].split() for line in capsys.readouterr().err.splitlines()[1:]]
+    for options, n_tested in zip(answers, (0, 1), strict=True):
+        assert main([*command, *options]) == 0
+        assert pd.read_csv(tmp_path / "ranked.csv").n_tested.tolist() == [n_tested] * 2
+
+
+def test_a_collections_logp_is_computed_again_if_it_was_changed(fingerprint_model, toxcast):
+    library = toxcast.take(range(20))
+    changed = replace(library, compounds=library.compounds.assign(logp=library.compounds.logp + 1.5))
+    np.testing.assert_allclose(*(hp.rank(fingerprint_model, each).hit_rate for each in (changed, library)))
 
 
 def test_a_numbered_category_with_a_gap_still_matches_its_levels(tmp_path):

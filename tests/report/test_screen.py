@@ -31,7 +31,7 @@ def test_the_report_finds_the_effects_that_were_put_in(summary):
     assert effects["logp"]["ratio"] == pytest.approx(math.exp(0.9 * 0.5), rel=0.1)
     assert effects["is_new"]["ratio"] == pytest.approx(2**0.9, rel=0.15)
     assert effects["logp"]["assay_lower"] < effects["logp"]["ratio"] < effects["logp"]["assay_upper"]
-    assert effects["is_new"]["change"] == "is_new 1 in place of 0"
+    assert effects["is_new"]["change"] == "is_new = 1 in place of 0"
     assert summary["confirmation"][0]["verdict"] == "holds"
     assert "binomial" in summary["comparison"][-1]["model"]
     assert any(

@@ -173,7 +173,7 @@ def test_of_several_concentrations_the_nearest_to_the_assays_usual_one_is_kept(l
 
 def test_a_compound_in_two_files_is_counted_once_and_its_merging_is_no_removal(tmp_path):
     table = pd.DataFrame({"id": range(80), "logp": [2.0] * 77 + [9.0] * 3})
-    table.assign(A=1).to_csv(tmp_path / "a.csv", index=False)
+    table.assign(A=[1, 0, 0, 0] * 20).to_csv(tmp_path / "a.csv", index=False)
     table.assign(B=0).to_csv(tmp_path / "b.csv", index=False)
     library = hp.prepare(hp.read_screen(tmp_path))
     assert (library.attrition.compounds[0], library.attrition.removed_compounds.sum()) == (80, 3)

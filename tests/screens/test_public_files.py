@@ -73,7 +73,7 @@ def test_the_follow_up_table_asks_which_assay_is_meant(data_dir):
     assert (screen.n_results, len(screen.assays)) == (37_906, 25)
 
 
-def test_the_offset_brings_toxcasts_fitted_hits_to_those_observed(data_dir):
+def test_the_offset_explains_the_part_of_toxcasts_excess_that_is_due_to_its_assays(data_dir):
     screen = hp.read_screen(data_dir / "screens" / "toxcast_data.csv.gz")
     table = hp.prepare(screen, hp.Protocol(min_tested=15)).compounds
 
@@ -83,4 +83,8 @@ def test_the_offset_brings_toxcasts_fitted_hits_to_those_observed(data_dir):
         return table.n_active.sum() / (table.n_tested * rates).sum()
 
     assert observed_over_fitted(False) > 1.2
-    assert observed_over_fitted(True) == pytest.approx(1, abs=0.03)
+    assert 1 < observed_over_fitted(True) < 1.1
+    # The rest belongs to the compounds: in the same assays, those that were tested most hit more often.
+    wide = pd.read_csv(data_dir / "screens" / "toxcast_data.csv.gz").drop(columns="smiles")
+    common = wide.loc[:, wide.count() > 7000].mean(axis=1)
+    assert common[wide.count(axis=1) > 400].mean() > 1.2 * common.mean()

@@ -127,8 +127,9 @@ def test_a_qualified_readout_counts_only_if_its_whole_range_agrees():
 
 
 def test_concentrations_in_different_units_are_compared_in_one():
-    table = pd.DataFrame({"id": list("abcd"), "assay": "A", "outcome": 0})
-    expected = {"a": (0, 1), "b": (0, 1), "c": (0, 1), "d": (0, 0)}
+    # The last row is at another concentration than the rest.
+    table = pd.DataFrame({"id": list("abcc"), "assay": "A", "outcome": [0, 0, 1, 0]})
+    expected = {"a": (0, 1), "b": (0, 1), "c": (1, 1)}
     assert counts(table.assign(conc=["10 µM", "10000nM", "0.01 mM", "1 uM"])) == expected
     assert counts(table.assign(dose=[10, 1e4, 10, 10], dose_unit=["uM", "nM", "µM", "nM"])) == expected
     assert (

@@ -46,7 +46,7 @@ def command(
     ],
     prefer: Annotated[
         Literal["active", "selective"],
-        typer.Option(help="First the likeliest hitters, or the surest to be quiet."),
+        typer.Option(help="First the likeliest hitters, or those with the lowest upper bound."),
     ] = "active",
     threshold: Annotated[
         float, typer.Option(help="p_frequent is the chance that a rate exceeds this.")
@@ -75,6 +75,7 @@ def command(
 ) -> None:
     """Rank compounds by hit rate, from their structure and any screening history."""
     import hitprior as hp
+    from hitprior.ranking.candidates import check_history
     from hitprior.ranking.table import notes
     from hitprior.ranking.writers import writer_for
     from hitprior.runtime.files import replacing
@@ -105,13 +106,9 @@ def command(
             print(result)
             ranking, n_written = result.top, result.n_rows
         else:
-            ranking = hp.rank(
-                fit,
-                hp.read_screen(candidates, layout, properties=fit.spec.predictors),
-                hits_of=hits_of,
-                executor=executor,
-                **criteria,
-            )
+            screen = hp.read_screen(candidates, layout, properties=fit.spec.predictors)
+            check_history(screen, layout, fit, hits_of)
+            ranking = hp.rank(fit, screen, hits_of=hits_of, executor=executor, **criteria)
             print(*notes(ranking), sep="\n")
         if top is not None and ranking is not None:
             chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)

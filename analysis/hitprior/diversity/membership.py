@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype, union_categoricals
 
 from hitprior.screens import Screen, Settled, read_screen, settle
+from hitprior.screens.offset_error import without_offsets
 from hitprior.screens.outcomes import codes
 from hitprior.screens.wording import quote, quoted
 from hitprior_models import InputError
@@ -40,8 +41,8 @@ def side_by_side(screens: Mapping[str, Screen]) -> Settled:
     )
     compounds["set"] = pd.Categorical(compounds["set"], list(map(str, parts)))
     # An offset is centred on its own screen, and two vendors' values of logP come from two programs.
-    incomparable = ["assay_offset", *(["logp", "fsp3", "heavy_atoms"] if "smiles" in compounds else [])]
-    compounds = compounds.drop(columns=incomparable, errors="ignore")
+    incomparable = ["logp", "fsp3", "heavy_atoms"] if "smiles" in compounds else []
+    compounds = without_offsets(compounds).drop(columns=incomparable, errors="ignore")
     starts = np.cumsum([0, *(len(part.compounds) for part in parts.values())])
     tested = [
         (start, part.outcomes)

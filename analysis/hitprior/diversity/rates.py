@@ -9,8 +9,8 @@ from scipy.special import expit
 
 from hitprior.diversity.sets import CompoundSets
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.screens import AssayScale, Collection
-from hitprior.screens.outcomes import mean_over_assays, of_compounds
+from hitprior.screens import AssayScale
+from hitprior.screens.offset_error import error_columns, unlinked_groups, with_offsets
 from hitprior.screens.wording import quote, quoted
 from hitprior_models import InputError
 
@@ -87,7 +87,11 @@ def hit_rates(
     if not 0 < prob < 1:
         raise InputError(f"prob must lie between 0 and 1, not {prob}.")
     values = _descriptors(sets, descriptors)
-    tested = sets.compounds.filter(["set", "n_active", "n_tested", "assay_offset"])
+    tested = sets.compounds.filter(
+        ["set", "n_active", "n_tested", "assay_offset", *error_columns(sets.compounds)]
+    )
+    if sets.outcomes is not None:
+        tested = with_offsets(tested, sets.outcomes, AssayScale.estimate(sets.outcomes))
     tested = tested[tested.n_tested > 0]
     table = tested.join(values[np.isfinite(values).all(axis=1)], how="inner")
     if table.empty:
@@ -100,18 +104,16 @@ def hit_rates(
         names = [name for name in names if table[name].nunique() > 2]
     reference = table["set"].value_counts(sort=False).idxmax()
     # Sorted, so that the order of the input's rows changes nothing.
-    table = table.sort_values(list(table.columns))
-    library = _collection(table, sets.outcomes)
-    table = library.compounds
+    table = table.sort_values(list(table.columns), ignore_index=True)
     quadratic_coefficients = (len(names) + 1) * (len(names) + 2)
     enough = (table.n_active > 0).sum() >= _HITS_A_COEFFICIENT * quadratic_coefficients
     degree = 2 if enough and (table[names].nunique() > 2).all() else 1
     warnings = _without_overlap(table, names)
-    if unlinked := _unlinked_sets(library, reference):
+    if unlinked := unlinked_groups(table, table["set"], reference):
         warnings.append(
-            f"The hit rate of {quoted(unlinked)} cannot be compared with that of {quote(reference)}: no "
-            "assay links them, so a difference between the sets cannot be told from one between their "
-            "assays."
+            f"The hit rate of {quoted(unlinked)} cannot be compared with that of {quote(reference)}: they "
+            "share no assay, or too few hits link their assays, so a difference between the sets cannot be "
+            "told from one between the assays."
         )
     if lost := len(tested) - len(table):
         warnings.append(f"Without descriptors, and so in neither hit rate: {lost:,} of the tested compounds.")
@@ -119,7 +121,7 @@ def hit_rates(
     known = {"n_compounds": table.groupby("set").size(), "observed": totals.n_active / totals.n_tested}
     parts = {}
     for adjusted in (False, True) if names else (False,):
-        draws = _rate_draws(library, names if adjusted else [], degree, seed, warnings)
+        draws = _rate_draws(table, names if adjusted else [], degree, seed, warnings)
         ratios = _interval(draws.div(draws[reference], axis=0), prob, ["ratio", "ratio_lower", "ratio_upper"])
         ratios.loc[unlinked] = np.nan
         parts[adjusted] = pd.DataFrame(known).join(
@@ -136,41 +138,19 @@ def _descriptors(sets: CompoundSets, names: Sequence[str] | None) -> pd.DataFram
     columns = map(sets.values, [names] if isinstance(names, str) else names)
     values = pd.DataFrame({column.name: column for column in columns}, index=sets.compounds.index)
     if len(counts := values.columns.intersection(["n_active", "n_tested", "assay_offset"])):
-        raise InputError(f"{counts[0]} is part of the model already, and no descriptor.")
+        raise InputError(f"{counts[0]} is part of the model already, and cannot be a descriptor.")
     return values
 
 
-def _collection(table: pd.DataFrame, outcomes: pd.DataFrame | None) -> Collection:
-    """Return these rows of the sets with their outcomes, and with assay offsets from those."""
-    compounds = table.reset_index(drop=True)
-    if outcomes is None:
-        return Collection(compounds, None)
-    outcomes = of_compounds(outcomes, table.index.to_numpy())
-    scale = AssayScale.estimate(outcomes)
-    return Collection(compounds.assign(assay_offset=scale.offsets(outcomes)), outcomes, assay_scale=scale)
-
-
-def _unlinked_sets(library: Collection, reference: str) -> list[str]:
-    """Return the sets whose assays are not linked to any of the reference's."""
-    if library.outcomes is None or library.assay_scale is None:
-        return []
-    # All the assays of one compound are in one block.
-    blocks = pd.Series(mean_over_assays(library.outcomes, library.assay_scale.blocks.astype(float)))
-    sets = library.compounds["set"]
-    linked = blocks.isin(blocks[sets == reference]).groupby(sets).any()
-    return list(linked.index[~linked])
-
-
 def _rate_draws(
-    library: Collection, names: list[str], degree: int, seed: int, warnings: list[str]
+    table: pd.DataFrame, names: list[str], degree: int, seed: int, warnings: list[str]
 ) -> pd.DataFrame:
     """Return draws × sets of the mean hit rate of one reference population, put in each set in turn."""
     from hitprior.hitrate import sample  # Its imports take seconds, which the rest of hp.diversity is spared.
 
-    table = library.compounds
     levels = table["set"].cat.categories
     covariates = ["set"] if len(levels) > 1 else []
-    fit = sample(library, names, degree if names else 0, covariates=covariates, method="auto", seed=seed)
+    fit = sample(table, names, degree if names else 0, covariates=covariates, method="auto", seed=seed)
     warnings += fit.diagnostics.warnings
     population = table.sample(min(len(table), _REFERENCE_COMPOUNDS) if names else 1, random_state=seed)
     draws = {}

@@ -25,4 +25,4 @@ def assay_slope_sd(outcomes: pd.DataFrame, log_odds: FloatArray) -> float:
         return 0.0
     weights, slopes = information[informative], gradient[informative] / information[informative]
     excess = weights @ (slopes - np.average(slopes, weights=weights)) ** 2 - (len(weights) - 1)
-    return float(np.sqrt(max(excess, 0) / (weights.sum() - weights @ weights / weights.sum())))
+    return float(np.sqrt(np.maximum(excess, 0) / (weights.sum() - weights @ weights / weights.sum())))

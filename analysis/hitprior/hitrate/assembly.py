@@ -14,11 +14,10 @@ from hitprior.hitrate.assay_slopes import assay_slope_sd
 from hitprior.hitrate.diagnostics import Diagnostics
 from hitprior.hitrate.domain import Domain
 from hitprior.hitrate.fitted import Fit, Method
-from hitprior.hitrate.offset_error import offset_error_root
 from hitprior.hitrate.training import Training
 from hitprior_models import ConvergenceWarning, InputError
 from hitprior_models.arrays import FloatArray
-from hitprior_models.optimise import Optimum, maximise
+from hitprior_models.optimise import Optimum, covariance_root, maximise
 from hitprior_models.regression import Regression, coefficient_names
 
 _ORIGIN_OF_DRAWS = {
@@ -64,15 +63,13 @@ def assemble(
         **({} if sample_stats is None else {"sample_stats": sample_stats}),
         **_training_groups(training, regression),
     }
+    if len(errors := training.offset_errors):
+        shifts = _offset_error_draws(regression, optimum, errors, draws[..., 0].size, seed)
+        groups["offset_error"] = _coefficients(regression, shifts.reshape(draws.shape), ("chain", "draw"))
     slope_sd = None
-    if training.library and training.library.outcomes is not None and training.assay_scale:
-        root = offset_error_root(training.library.outcomes, training.assay_scale, regression, optimum)
-        log_odds = np.subtract(*regression.log_shapes(optimum.parameters)) - training.offset
-        slope_sd = assay_slope_sd(training.library.outcomes, log_odds)
-        # Mirrored pairs, so that the errors widen every interval and move no mean.
-        half = np.random.default_rng((seed, 1)).standard_normal((draws[..., 0].size // 2, len(root))) @ root
-        groups["offset_error"] = _coefficients(
-            regression, np.reshape([half, -half], draws.shape), ("chain", "draw")
+    if (outcomes := training.outcomes) is not None:
+        slope_sd = assay_slope_sd(
+            outcomes, np.subtract(*regression.log_shapes(optimum.parameters)) - training.offset
         )
     return Fit(
         spec=training.spec,
@@ -98,6 +95,21 @@ def warned(fit: Fit) -> Fit:
     if not fit.converged:
         warnings.warn(f"{fit.name}: {fit.diagnostics.warnings[0]}", ConvergenceWarning, stacklevel=3)
     return fit
+
+
+def _offset_error_draws(
+    regression: Regression, optimum: Optimum, errors: FloatArray, n_draws: int, seed: int
+) -> FloatArray:
+    """Return draws of how far the offsets' error moves the parameters, by the delta method.
+
+    Base rates are estimated given each compound's total hits, and the model from those totals, so the two
+    errors are uncorrelated.
+    """
+    root = covariance_root(optimum.information)
+    shifts = regression.gradient_change(optimum.parameters, errors) @ root @ root
+    half = np.random.default_rng((seed, 1)).standard_normal((n_draws // 2, len(shifts))) @ shifts
+    # Mirrored pairs, so that the errors widen every interval and move no mean.
+    return np.vstack([half, -half])
 
 
 def _maximum_likelihood(regression: Regression) -> float:

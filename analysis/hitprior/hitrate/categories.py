@@ -13,11 +13,9 @@ from hitprior_models.arrays import FloatArray
 
 def is_flag(values: pd.Series) -> bool:
     """Say whether a numeric column holds 0 and 1 and nothing else, which makes it a category."""
-    return (
-        is_numeric_dtype(values)
-        and values.name not in DESCRIPTORS
-        and set(values.dropna().unique()) == {0, 1}
-    )
+    if not is_numeric_dtype(values) or values.name in DESCRIPTORS or values.astype(float).max() != 1:
+        return False
+    return set(values.dropna().unique()) == {0, 1}
 
 
 def levels_of(values: pd.Series) -> list[str] | None:
@@ -42,12 +40,15 @@ def level_codes(values: pd.Series, levels: Sequence[str]) -> FloatArray:
     """
     rows, distinct = pd.factorize(values)
     texts, positions = pd.Series(distinct).astype("str"), pd.Series(range(len(levels)), index=list(levels))
-    numbers = _as_numbers(pd.Series(levels)).dropna().drop_duplicates(keep=False)
-    found = texts.map(positions).fillna(_as_numbers(texts).map(pd.Series(numbers.index, index=numbers)))
+    numbers = as_numbers(pd.Series(levels)).dropna().drop_duplicates(keep=False)
+    found = texts.map(positions).fillna(as_numbers(texts).map(pd.Series(numbers.index, index=numbers)))
     # A missing value has the code -1.
     return np.append(found.to_numpy(float), np.nan)[rows]
 
 
-def _as_numbers(texts: pd.Series) -> pd.Series:
-    spelled = texts.str.strip().str.lower().replace({"true": "1", "false": "0"})
+def as_numbers(values: pd.Series) -> pd.Series:
+    """Return values as floats, with true as 1 and false as 0, and NaN for any other text."""
+    if is_numeric_dtype(values):
+        return values.astype(float)
+    spelled = values.astype("str").str.strip().str.lower().replace({"true": "1", "false": "0"})
     return pd.to_numeric(spelled, errors="coerce").astype(float)

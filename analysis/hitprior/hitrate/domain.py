@@ -18,7 +18,8 @@ class Domain:
     Attributes
     ----------
     lower, median, upper
-        Each numeric predictor's 0.5%, 50% and 99.5% quantiles.
+        Each numeric predictor's 0.5%, 50% and 99.5% quantiles. The ends are wider for a descriptor with few
+        values.
     centre
         The point toward which outlying descriptors are drawn: the medians, unless those fall in a gap.
     leverage_limit
@@ -39,6 +40,7 @@ class Domain:
         """Measure the encoded training rows."""
         quantiles, n_descriptors = range_and_median(codes), len(spec.descriptors)
         region = Region.estimate(basis, codes[:n_descriptors], quantiles[:, :n_descriptors])
+        quantiles[[0, 2], :n_descriptors] = region.lower, region.upper
         lower, median, upper = (
             {name: value for name, value in zip(spec.predictors, row, strict=True) if name not in spec.levels}
             for row in quantiles.tolist()

@@ -22,6 +22,7 @@ from hitprior.screens import AssayScale
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
 from hitprior_models.basis import Basis
+from hitprior_models.predictive import thinned
 from hitprior_models.regression import Regression, coefficient_names
 
 type Method = Literal["mle", "map", "nuts", "laplace"]
@@ -169,6 +170,10 @@ class Fit(Effects, Summarised):
     def interval_draws(self) -> FloatArray:
         """The draws with `offset_errors` added, from which every interval comes."""
         return self.draws + self.offset_errors
+
+    def thinned(self, n_draws: int) -> FloatArray:
+        """Return at most this many of the `interval_draws`, evenly spaced."""
+        return thinned(self.interval_draws, n_draws)
 
     def training_codes(self) -> FloatArray:
         """Return the training compounds' predictors × rows, with a category as its level's number."""

@@ -13,7 +13,7 @@ from hitprior.hitrate.training import Data, compounds_of, scored
 from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.basis import CHUNK_ROWS
 from hitprior_models.criteria import rows_in_a_chunk
-from hitprior_models.predictive import interval_ends, thinned
+from hitprior_models.predictive import interval_ends
 from hitprior_models.regression import shape_coefficients
 from hitprior_models.threads import map_slices
 
@@ -75,7 +75,7 @@ def log_shape_draws(fit: "Fit", table: Data, n_draws: int) -> tuple[FloatArray, 
     """Return draws × rows of both log shapes; NaN for a row that cannot be placed."""
     rows, coefficients = (
         _Rows.place(fit, table),
-        shape_coefficients(thinned(fit.interval_draws, n_draws), fit.basis.n_terms),
+        shape_coefficients(fit.thinned(n_draws), fit.basis.n_terms),
     )
     draws = np.full((len(coefficients), 2, len(rows.index)), np.nan)
     draws[..., rows.usable] = coefficients @ fit.basis.design(rows.variables)

@@ -10,7 +10,7 @@ import pandas as pd
 from hitprior.hitrate.prediction import placed
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, FloatArray
-from hitprior_models.predictive import Quantity, thinned
+from hitprior_models.predictive import Quantity
 from hitprior_models.regression import shape_coefficients
 from hitprior_models.threads import map_slices
 
@@ -45,8 +45,8 @@ class Scenario:
     def draws(self) -> FloatArray:
         """The draws to use: fewer where each costs more."""
         if self.quantity == Quantity():
-            return thinned(self.fit.interval_draws, 1000 if self.average else 4000)
-        return thinned(self.fit.interval_draws, 400 if self.average else 1000)
+            return self.fit.thinned(1000 if self.average else 4000)
+        return self.fit.thinned(400 if self.average else 1000)
 
     def grid(self, name: str, size: int) -> list[Any]:
         """Return a category's levels, or evenly spaced values over a predictor's range."""

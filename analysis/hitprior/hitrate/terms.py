@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from hitprior.hitrate.categories import level_codes
+from hitprior.hitrate.categories import as_numbers, level_codes
 from hitprior.screens.wording import quoted
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import FloatArray
@@ -120,7 +120,7 @@ class Specification:
                 codes[position] = level_codes(values, self.levels[name])
                 fault = f"{name} has a level that the model has not seen"
             else:
-                codes[position] = pd.to_numeric(values, errors="coerce").to_numpy(float, na_value=np.nan)
+                codes[position] = as_numbers(values)
                 fault = f"{name} is not a finite number"
             status[~np.isfinite(codes[position])] = fault
             status[values.isna().to_numpy()] = f"{name} is missing"

@@ -12,6 +12,7 @@ from hitprior.hitrate.computed import COMPUTED, matches_structures, with_compute
 from hitprior.hitrate.fingerprint import FingerprintScore
 from hitprior.hitrate.terms import FINGERPRINT, Family, Names, Specification, as_names, column
 from hitprior.screens import AssayScale, Collection
+from hitprior.screens.offset_error import error_columns
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.basis import Basis
@@ -20,16 +21,14 @@ from hitprior_models.regression import Regression
 type Data = Collection | pd.DataFrame
 
 MAX_TESTS = 1_000_000
-# The rule against extrapolation would move every other value of such a descriptor to the common one.
-_NEARLY_CONSTANT = 0.98
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     """A specification with its rows: ``codes`` is predictors × rows, as `Specification.encode` gives them.
 
-    ``candidates`` are the descriptors as they were named. One that cannot be in a polynomial, such as a
-    0/1 column, is among the specification's covariates.
+    ``candidates`` are the descriptors as they were named. One that is a 0/1 column is among the
+    specification's covariates.
     """
 
     spec: Specification
@@ -64,7 +63,7 @@ class Training:
             table, fingerprint = _with_fingerprint(table, has_offset, fingerprint)
         elif fingerprint is not None:
             raise InputError('A fingerprint score is used only with covariates=["fingerprint"].')
-        linear = [name for name in candidates if cannot_curve(column(table, name))]
+        linear = [name for name in candidates if is_flag(column(table, name))]
         covariates = (*spec.covariates, *linear)
         spec = replace(
             spec,
@@ -84,6 +83,22 @@ class Training:
     def assay_scale(self) -> AssayScale | None:
         """The base rates behind the offset, if the model has one and they are known."""
         return self.library.assay_scale if self.library and self.spec.offset else None
+
+    @property
+    def outcomes(self) -> pd.DataFrame | None:
+        """The outcomes of these very rows, if they are known."""
+        outcomes = self.library.outcomes if self.library else None
+        if outcomes is None or not outcomes["compound_id"].cat.categories.equals(
+            pd.Index(self.table["compound_id"])
+        ):
+            return None
+        return outcomes
+
+    @property
+    def offset_errors(self) -> FloatArray:
+        """Components × rows: the error of the assay offsets."""
+        names = error_columns(self.table) if self.spec.offset else []
+        return np.reshape([_numbers(self.table, name) for name in names], (len(names), len(self.y)))
 
     def narrowed(self, candidates: tuple[str, ...], degree: int) -> "Training":
         """Return the same rows under a model in some of the candidates."""
@@ -157,15 +172,6 @@ def require_same_rows(first: str, one: Mapping[str, str], second: str, other: Ma
             f"{first} and {second} do not have the same rows in the same order: they differ in the "
             f"{differing[0]}. Use one table, in which different descriptors have different names."
         )
-
-
-def cannot_curve(values: pd.Series) -> bool:
-    """Say whether a descriptor must enter as a covariate: it is a 0/1 column, or nearly constant."""
-    if not pd.api.types.is_numeric_dtype(values):
-        return False
-    # A value that nearly all rows share is the median of any even sample of them.
-    common = (values == values.iloc[:: max(len(values) // 1000, 1)].astype(float).median()).mean()
-    return _NEARLY_CONSTANT <= common < 1 or (values.max() == 1 and is_flag(values))
 
 
 def _digest(values: np.ndarray) -> str:

@@ -13,7 +13,7 @@ _BANDS = (0.1, 0.25, 0.5, 1.0)
 _HIT_EDGES = (0, 1, 2, 3, 4, 5, 10, 30, 100)
 # A misfit is worth a sentence when it is this large, beyond chance, and on one side in every split.
 _RATIO, _STANDARD_ERRORS = 1.25, 3.0
-_MOST_SENTENCES = 3
+_MOST_ON_A_SIDE = 2
 
 
 def grouped(sums: pd.DataFrame, score: FloatArray, past_hits: IntArray) -> pd.DataFrame:
@@ -65,12 +65,14 @@ def misfits(calibration: pd.DataFrame, score: str) -> list[str]:
     under = (rows["ratio"] > _RATIO) & (rows["ratio_min"] > 1)
     over = (rows["ratio"] < 1 / _RATIO) & (rows["ratio_max"] < 1)
     sizes = np.maximum(rows["ratio"], 1 / rows["ratio"])
-    largest = sizes[(under | over) & (errors > _STANDARD_ERRORS)].nlargest(_MOST_SENTENCES).index
+    largest = pd.concat(
+        [sizes[side & (errors > _STANDARD_ERRORS)].nlargest(_MOST_ON_A_SIDE) for side in (under, over)]
+    )
     return [
-        f"In the backtest, compounds {'with' if row.by == BY_HITS else 'ranked'} {row.group} hit "
+        f"In the backtest, compounds {'with' if row.by == BY_HITS else 'in the ranking’s'} {row.group} hit "
         f"{'more' if row.ratio > 1 else 'less'} often than predicted: "
         f"{_percent(row.observed)} against {_percent(row.predicted)}."
-        for row in rows.loc[largest].itertuples()
+        for row in rows.loc[largest.sort_values(ascending=False).index].itertuples()
     ]
 
 

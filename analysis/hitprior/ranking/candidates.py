@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from hitprior.hitrate import Fit
+from hitprior.hitrate.computed import matches_structures
 from hitprior.runtime.files import PathLike
-from hitprior.screens import Collection, Screen, read_screen, settle
+from hitprior.screens import Collection, Layout, Screen, read_screen, settle
+from hitprior.screens.offset_error import error_columns
 from hitprior.screens.outcomes import codes, counts, of_assays, of_compounds
-from hitprior.screens.wording import listed, quote, quoted
+from hitprior.screens.reading import ScreenSource
+from hitprior.screens.wording import answer, listed, quote, quoted
 from hitprior_models import InputError
 
 type CandidateSource = Collection | Screen | pd.DataFrame | PathLike | Iterable[str] | Iterable[PathLike]
@@ -38,22 +41,28 @@ class Candidates:
     warnings: list[str] = field(default_factory=list)
 
 
-def gather(source: CandidateSource, predictors: Sequence[str]) -> Candidates:
+def gather(source: CandidateSource, fit: Fit, hits_of: str | None = None) -> Candidates:
     """Return the candidates with ``compound_id``, counts and ``status``. No predictor is an assay."""
+    predictors = fit.spec.predictors
     if isinstance(source, Collection):
         removed = Counter({"compounds removed by cleaning": len(source.rejected)})
-        return Candidates(_with_status(source.compounds), source.outcomes, source.computed, +removed)
+        # The user may have changed a column since.
+        unchanged = matches_structures(
+            source.compounds, [name for name in source.computed if name in predictors]
+        )
+        computed = [name for name in source.computed if unchanged.get(name, True)]
+        return Candidates(_with_status(source.compounds), source.outcomes, computed, +removed)
     if isinstance(source, Screen):
         return _from_screen(source, predictors)
     if isinstance(source, pd.DataFrame):
-        return _from_table(source, predictors)
+        return _from_table(source, _read(source, fit, hits_of), predictors)
     if isinstance(source, str | os.PathLike):
-        return _from_screen(read_screen(source, properties=predictors), predictors)
+        return _from_screen(_read(source, fit, hits_of), predictors)
     if not isinstance(source, Iterable):
         raise InputError(f"Candidates are a file, a table, a Collection or a list of SMILES, not {source!r}.")
     items = list(source)
     if items and all(isinstance(item, os.PathLike) for item in items):
-        return _from_screen(read_screen(items, properties=predictors), predictors)
+        return _from_screen(_read(items, fit, hits_of), predictors)
     columns = {
         "compound_id": pd.array(np.arange(1, len(items) + 1), dtype="int64[pyarrow]").astype("str"),
         "smiles": pd.array(items, dtype="str"),
@@ -62,7 +71,7 @@ def gather(source: CandidateSource, predictors: Sequence[str]) -> Candidates:
     return Candidates(_with_status(table.assign(n_active=0, n_tested=0)))
 
 
-def hits_of(candidates: Candidates, assay: str) -> Candidates:
+def only_hits(candidates: Candidates, assay: str) -> Candidates:
     """Return the hits of one assay, with that assay taken out of their history."""
     if (outcomes := candidates.outcomes) is None:
         raise InputError(
@@ -85,6 +94,7 @@ def hits_of(candidates: Candidates, assay: str) -> Candidates:
 def on_model_scale(candidates: Candidates, fit: Fit) -> Candidates:
     """Set ``assay_offset`` from the model's base rates, or take it out if the model has no offset."""
     compounds, outcomes, scale = candidates.compounds, candidates.outcomes, fit.assay_scale
+    compounds = compounds.drop(columns=error_columns(compounds))
     facts, warnings = dict(candidates.facts), list(candidates.warnings)
     if outcomes is not None:
         facts["History"] = listed(outcomes["assay"].cat.categories) or "none"
@@ -95,7 +105,7 @@ def on_model_scale(candidates: Candidates, fit: Fit) -> Candidates:
         if unknown := scale.unknown(outcomes):
             warnings.append(
                 f"The model does not know these assays, so each counts as average: {quoted(unknown)}. "
-                "If one is no assay, exclude it."
+                "If one is not an assay, exclude it."
             )
     elif "assay_offset" in compounds:
         facts["History"] = "counts, with their own assay_offset, taken to be on the model's scale"
@@ -118,6 +128,35 @@ def on_model_scale(candidates: Candidates, fit: Fit) -> Candidates:
     return replace(candidates, compounds=compounds, facts=facts, warnings=warnings)
 
 
+def check_history(screen: Screen, layout: Layout, fit: Fit, hits_of: str | None = None) -> None:
+    """Ask about one or two filled 0/1 columns that the model does not know, such as ``in_stock``."""
+    known = {*(fit.assay_scale.names if fit.assay_scale else ()), *fit.spec.predictors}
+    if screen.kind != "wide" or layout.assays or layout.include or hits_of or known & set(screen.results):
+        return
+    if len(screen.results) <= 2 and all(
+        len(found) >= len(screen.compounds) for found in screen.results.values()
+    ):
+        raise InputError(
+            f"{screen.sources[0].name}: the model knows no assay named {quoted(screen.assays)}. Say how to "
+            "read such a column of 0 and 1."
+            + answer("As a property of the compounds", exclude=screen.assays)
+            + answer("As an assay, whose results change the scores", include=screen.assays)
+        )
+
+
+def _read(source: ScreenSource, fit: Fit, hits_of: str | None) -> Screen:
+    try:
+        screen = read_screen(source, properties=fit.spec.predictors)
+        check_history(screen, Layout(), fit, hits_of)
+    except InputError as error:
+        error.add_note(
+            "In Python, options are fields of a Layout: hp.rank(fit, hp.read_screen(candidates, "
+            "hp.Layout(...)))."
+        )
+        raise
+    return screen
+
+
 def _from_screen(screen: Screen, predictors: Sequence[str]) -> Candidates:
     # A screen that was read without the model at hand has its 0/1 covariates among the assays.
     flags = {name: results for name, results in screen.results.items() if name in predictors}
@@ -137,8 +176,7 @@ def _from_screen(screen: Screen, predictors: Sequence[str]) -> Candidates:
     )
 
 
-def _from_table(table: pd.DataFrame, predictors: Sequence[str]) -> Candidates:
-    screen = read_screen(table, properties=predictors)
+def _from_table(table: pd.DataFrame, screen: Screen, predictors: Sequence[str]) -> Candidates:
     candidates = _from_screen(screen, predictors)
     if screen.kind == "long" or len(candidates.compounds) != len(table):
         return candidates

@@ -19,7 +19,7 @@ import rdkit
 from hitprior import __version__
 from hitprior.chemistry.features import features_here
 from hitprior.hitrate import Fit
-from hitprior.ranking.candidates import gather, on_model_scale, set_aside
+from hitprior.ranking.candidates import check_history, gather, on_model_scale, set_aside
 from hitprior.ranking.parts import PartNote, Parts, read_note
 from hitprior.ranking.picking import Budget
 from hitprior.ranking.pieces import Pieces
@@ -201,6 +201,7 @@ def _score_into(
     unread = iter(pieces)
     # Input that cannot be read must not cost an earlier run its parts.
     first = next(unread)
+    check_history(first[1], pieces.layout, job.fit)
     parts.start(identity)
 
     gathered = _Gathered(job)
@@ -237,7 +238,7 @@ def _scored(
 def _score_piece(job: _Job, piece: tuple[int, Screen]) -> tuple[pd.DataFrame, PartNote]:
     first, screen = piece
     with limit_jobs(1):
-        candidates = on_model_scale(gather(screen, job.fit.spec.predictors), job.fit)
+        candidates = on_model_scale(gather(screen, job.fit), job.fit)
         rows = score(job.fit, candidates, job.criteria, features_here, progress_bar=False)
     rows = set_aside(rows, ["input_row"]).assign(input_row=np.arange(first, first + len(rows)))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))

@@ -84,7 +84,7 @@ class Pick(Summarised):
         like = (
             "the model's assays"
             if self.knows_assays
-            else "public screens, since the model knows too few assays"
+            else "public screens, since the model has the base rates of fewer than four assays"
         )
         return {
             "Hits expected in a new assay": f"{self.expected_hits:,.1f} ({interval})",

@@ -83,9 +83,9 @@ def rank(
     """
     criteria = Criteria(prefer, threshold, prob)
     require_fit(fit)
-    found = reading.gather(candidates, fit.spec.predictors)
+    found = reading.gather(candidates, fit, hits_of)
     if hits_of is not None:
-        found = reading.hits_of(found, str(hits_of))
+        found = reading.only_hits(found, str(hits_of))
     return ranked(fit, found, criteria, partial(structure_features, executor=executor))
 
 
@@ -137,7 +137,8 @@ def model_id(fit: Fit) -> str:
 
 def ranked_predictors(fit: Fit, ranking: pd.DataFrame) -> pd.DataFrame:
     """Return the predictors of a ranking's rows. Refuse a table that this model did not make."""
-    require_columns(ranking, ["model_id"])
+    if "model_id" not in getattr(ranking, "columns", ()):
+        raise InputError("The ranking has no column model_id. Keep that column, or rank the compounds again.")
     if (ranking["model_id"].dropna() != model_id(fit)).any():
         raise InputError("This ranking was made by another model. Pass the model that made it.")
     require_columns(ranking, [output_name(name, _RESULTS) for name in fit.spec.predictors])

@@ -12,7 +12,7 @@ from hitprior_models import InputError
 THRESHOLD = 0.05
 _ORDERS = {
     "active": "likeliest hitters first, by hit_rate",
-    "selective": "surest to be quiet first, by upper",
+    "selective": "lowest upper bound first",
 }
 
 

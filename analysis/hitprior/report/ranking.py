@@ -56,8 +56,9 @@ def ranking_part(
     model, measured = posterior, None
     try:
         result = run_backtest(library, recipe, held_out_assays(library, _SPLITS, seed), structures, seed)
-    except InputError as error:
-        backtest = Section(BACKTEST_TITLE, [Note(f"There is no backtest. {error}")])
+    except InputError:
+        reason = "It takes outcomes in four assays or more, with enough hits in both halves of them."
+        backtest = Section(BACKTEST_TITLE, [Note(f"There is no backtest. {reason}")])
     else:
         posterior = result.annotate(posterior)
         model = result.annotate(_best_model(library, posterior, recipe, result, structures))
@@ -65,7 +66,9 @@ def ranking_part(
         measured = result.table.astype(object).where(result.table.notna(), None).to_dict("records")
     # These are the training rows, so no predictor is computed again.
     own = [name for name, is_own in model.from_structure.items() if is_own]
-    ranking = ranked(model, replace(gather(library, ()), computed=own), Criteria(), lambda *_: features or [])
+    ranking = ranked(
+        model, replace(gather(library, model), computed=own), Criteria(), lambda *_: features or []
+    )
     summary = {
         "model": model.name,
         "uses_fingerprint": model.fingerprint is not None,

@@ -7,11 +7,13 @@ import pandas as pd
 
 from hitprior import plot
 from hitprior.hitrate import Fit, Jackknife
+from hitprior.hitrate.categories import level_codes
 from hitprior.hitrate.descriptive import round_width
 from hitprior.plot import style
 from hitprior.report.page import Block, Note, Paragraph, Section, Table
 from hitprior.report.study import MOST_CURVED, Absent, Study, attempt
 from hitprior.report.wording import fit_name, picture, rate, series
+from hitprior.screens.offset_error import unlinked_groups
 from hitprior_models.arrays import FloatArray
 
 _USUAL_STEPS = {"logp": 1.0, "fsp3": 0.1, "heavy_atoms": 5.0, "fmf": 0.1}
@@ -37,9 +39,12 @@ def ratios(study: Study) -> pd.DataFrame:
     for name in fit.spec.predictors:
         if name in fit.spec.levels:
             usual, *others = fit.spec.levels[name][:_MOST_LEVELS]
-            for level in others:
-                change = f"{name} {level} in place of {usual}"
-                contrast = source.contrast(name, usual, level).iloc[0]
+            compounds = study.library.compounds
+            codes = pd.Series(level_codes(compounds[name], fit.spec.levels[name]), compounds.index)
+            unlinked = unlinked_groups(compounds, codes, 0)
+            for code, level in enumerate(others, 1):
+                change = f"{name} = {level} in place of {usual}"
+                contrast = source.contrast(name, usual, level).iloc[0] * (np.nan if code in unlinked else 1)
                 rows.append({"predictor": name, "change": change, **contrast, "uneven": ""})
         else:
             values = study.library.compounds[name].to_numpy(float)
@@ -172,6 +177,8 @@ def _sentence_case(text: str) -> str:
 
 
 def _ratio_in_words(row: pd.Series) -> str:
+    if np.isnan(row["ratio"]):
+        return f"The effect of {row['change']} cannot be told from a difference between their assays."
     bands = [f"90% interval {row['lower']:.2f} to {row['upper']:.2f}"]
     if "assay_lower" in row:
         bands.append(f"{row['assay_lower']:.2f} to {row['assay_upper']:.2f} for assays in general")

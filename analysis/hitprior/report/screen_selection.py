@@ -218,8 +218,8 @@ def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:
     else:
         within_error = -table.loc[second, "elpd_diff"] <= 2 * table.loc[second, "se_diff"]
         sentences = [
-            f"LOO cannot choose between the models with {names[best]} and with {names[second]}: they differ "
-            f"by {gap(second)} in log density, "
+            f"LOO cannot choose between the model with {names[best]} and the one with {names[second]}: they "
+            f"differ by {gap(second)} in log density, "
             f"{'within two standard errors' if within_error else 'too little to matter'}."
         ]
     if behind.get(study.binomial):

@@ -8,8 +8,8 @@ import pandas as pd
 
 from hitprior import plot
 from hitprior.chemistry import DESCRIPTORS
+from hitprior.hitrate.categories import is_flag
 from hitprior.hitrate.descriptive import round_width
-from hitprior.hitrate.training import cannot_curve
 from hitprior.plot import style
 from hitprior.plot.cumulative import PAPER_LOGP
 from hitprior.report.page import Block, Heading, Note, Paragraph, Section
@@ -54,7 +54,7 @@ def _paper_figures(study: Study) -> Iterator[Block]:
     tried = study.stepwise.table.dropna(how="all").index
     usable = [
         *study.posterior.spec.descriptors,
-        *(name for name in tried if not cannot_curve(study.library.compounds[name])),
+        *(name for name in tried if not is_flag(study.library.compounds[name])),
     ]
     first, *others = ["logp", "fsp3", "heavy_atoms"] if is_paper else list(dict.fromkeys(usable))[:3]
     if not others:

@@ -169,7 +169,8 @@ def _by_bic(sets: Sequence[tuple[str, ...]], scan: pd.DataFrame, stepwise: Stepw
     names = {"+".join(descriptors): descriptors for descriptors in sets}
     models = [
         Candidate(names[row.descriptors], int(row.degree), row.bic)
-        for row in scan[scan["converged"]].itertuples()
+        # A model in 0/1 columns alone is the same at every degree.
+        for row in scan[scan["converged"]].drop_duplicates(["descriptors", "n_parameters"]).itertuples()
     ]
     if pd.notna(stepwise.baseline) or not models:
         models.append(Candidate((), 0, stepwise.baseline, bool(pd.notna(stepwise.baseline))))

@@ -37,10 +37,14 @@ def model_name(descriptors: Sequence[str], degree: int) -> str:
 def fit_name(fit: Fit) -> str:
     """Return a fit's name in a chemist's spelling."""
     spec = fit.spec
-    linear = [f"with {series(spec.covariates)}"] if spec.covariates else []
-    return ", ".join(
-        [model_name(spec.descriptors, spec.degree), *linear, *(["binomial"] if spec.binomial else [])]
-    )
+    parts = [model_name(spec.descriptors, spec.degree)]
+    if spec.covariates:
+        parts = (
+            [*parts, f"with {series(spec.covariates)}"]
+            if spec.descriptors
+            else [f"{series(spec.covariates)} alone"]
+        )
+    return ", ".join(parts) + (" (binomial)" if spec.binomial else "")
 
 
 def picture(name: str, draw: Callable[[], Figure], caption: str) -> Picture | Note:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
+from scipy.optimize import brentq
+from scipy.sparse.linalg import LinearOperator, gmres
 from scipy.special import expit, logit
 
 from hitprior.screens.outcomes import codes, counts, mean_over_assays, sum_over_assays, sum_over_compounds
@@ -14,8 +15,7 @@ from hitprior_models.kernels.pairs import linked_assays
 
 # The weight of each assay's gamma prior, in hits. It keeps the rate of a hitless assay above 0.
 PRIOR_HITS = 0.5
-# Near a rate of 1, a ratio of rates says nothing of the ratio of odds.
-_HIGHEST_RATE = 0.9
+_ROUNDS = 4
 _BLOCKS_NAMED = 3
 
 
@@ -26,7 +26,7 @@ class AssayScale:
     Attributes
     ----------
     names, base_rates
-        The hit rate that each assay would have on the whole library.
+        Each assay's hit rate for one and the same average compound.
     centre
         The mean over compounds of the logit of their assays' mean base rate.
     blocks
@@ -55,19 +55,15 @@ class AssayScale:
         sub-library for an easy assay.
         """
         active, tested = counts(outcomes, "assay")
-        compound_hits = counts(outcomes, "compound_id")[0].astype(float)
-        ratios, _ = _rate_ratios(outcomes, compound_hits, active, np.ones(len(active)))
-        # Shrinking every assay toward one level would hide part of the difference between the assays of two
-        # sub-libraries. So the second pass shrinks each toward the assays that share its compounds.
-        neighbours = sum_over_compounds(outcomes, mean_over_assays(outcomes, ratios))
-        neighbours = np.divide(neighbours, tested, out=np.ones(len(tested)), where=tested > 0)
-        ratios, expected_hits = _rate_ratios(outcomes, compound_hits, active, neighbours)
-        # An odds ratio is a ratio of hit rates over the matching ratio of miss rates.
-        usual = expected_hits / np.maximum(tested, 1)
-        misses_usually, misses_here = 1 - np.minimum([usual, usual * ratios], _HIGHEST_RATE)
-        overall = logit((active.sum() + 0.5) / (tested.sum() + 1))
-        rates = expit(overall + np.log(ratios * misses_usually / misses_here))
-        centre = np.nanmean(logit(mean_over_assays(outcomes, rates))) if len(outcomes) else overall
+        log_odds = np.log(_odds_ratios(outcomes, tested))
+        overall = (active.sum() + 0.5) / (tested.sum() + 1)
+        level = 0.0
+        if len(outcomes):
+            level = brentq(
+                lambda level: np.average(expit(level + log_odds), weights=tested) - overall, -99, 99
+            )
+        rates = expit(level + log_odds)
+        centre = np.nanmean(logit(mean_over_assays(outcomes, rates))) if len(outcomes) else level
         n_compounds = len(outcomes["compound_id"].cat.categories)
         blocks = linked_assays(
             codes(outcomes, "compound_id"), codes(outcomes, "assay"), n_compounds, len(rates)
@@ -110,34 +106,48 @@ class AssayScale:
         return sorted(set(outcomes["assay"].cat.categories[tested > 0]) - set(self.names))
 
 
-def _rate_ratios(
-    outcomes: pd.DataFrame, compound_hits: FloatArray, assay_hits: IntArray, prior_ratios: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """Return each assay's hit rate over an average assay's, and its expected hits if it were average.
+def _odds_ratios(outcomes: pd.DataFrame, tested: IntArray) -> FloatArray:
+    """Return the factor by which each assay multiplies a compound's odds, by Mantel and Haenszel's method.
 
-    This is a Poisson regression with a term for every compound and assay, conditioned on each compound's
-    total. Only a compound that hit, and met several assays, says which of them is the easier.
+    Whatever a compound's own odds, a hit in assay ``j`` with a miss in ``k`` is ``e[j] / e[k]`` times as
+    likely as the reverse. Summed over ``k`` and over compounds, that gives linear equations in ``e``.
+    A compound that always hits, or never does, adds nothing to them.
     """
-    wanted, prior_exposure = assay_hits + PRIOR_HITS, PRIOR_HITS / prior_ratios
-    # In units of about one standard error, so that the curvature is near 1 for every assay.
-    step = wanted**-0.5
-
-    def expected(ratios: FloatArray) -> tuple[FloatArray, FloatArray]:
-        exposure = np.maximum(sum_over_assays(outcomes, ratios), 1e-300)
-        return exposure, sum_over_compounds(outcomes, compound_hits / exposure)
-
-    def loss(point: FloatArray) -> tuple[float, FloatArray]:
-        ratios = np.exp(point * step)
-        exposure, expected_hits = expected(ratios)
-        value = compound_hits @ np.log(exposure) + prior_exposure @ ratios - wanted @ (point * step)
-        return float(value), (ratios * (expected_hits + prior_exposure) - wanted) * step
-
-    ratios = wanted / (expected(prior_ratios)[1] + prior_exposure)
-    if len(outcomes):
-        bounds = np.outer(1 / step, [-20, 20])
-        options = {"gtol": 1e-4, "ftol": 1e-14}
-        best = minimize(
-            loss, np.log(ratios) / step, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    hits, n_hits = outcomes[outcomes["outcome"] != 0], counts(outcomes, "compound_id")[0]
+    ratios = prior_ratios = np.ones(len(tested))
+    for _ in range(_ROUNDS if len(outcomes) else 0):
+        weights = 1 / np.maximum(sum_over_assays(outcomes, ratios), 1e-300)
+        ratios = _balance(outcomes, hits, weights, n_hits, prior_ratios, ratios)
+        # Shrinking every assay toward one level would hide part of the difference between the assays of
+        # two sub-libraries. So each is shrunk toward the assays that share its compounds.
+        neighbours = sum_over_compounds(outcomes, mean_over_assays(outcomes, ratios))
+        prior_ratios = np.divide(
+            neighbours, tested, out=np.full(len(tested), ratios.mean()), where=tested > 0
         )
-        ratios = np.exp(best.x * step)
-    return ratios, expected(ratios)[1]
+    return ratios
+
+
+def _balance(
+    outcomes: pd.DataFrame,
+    hits: pd.DataFrame,
+    weights: FloatArray,
+    n_hits: IntArray,
+    prior_ratios: FloatArray,
+    start: FloatArray,
+) -> FloatArray:
+    """Solve the equations for given weights of the compounds."""
+    size, weighted_hits = len(start), weights * n_hits
+    missed = sum_over_compounds(outcomes, weighted_hits) - sum_over_compounds(hits, weighted_hits)
+    diagonal = missed + PRIOR_HITS / prior_ratios
+
+    def imbalance(scaled: FloatArray) -> FloatArray:
+        ratios = scaled / diagonal
+        of_misses = sum_over_assays(outcomes, ratios) - sum_over_assays(hits, ratios)
+        return scaled - sum_over_compounds(hits, weights * of_misses)
+
+    equations = LinearOperator((size, size), imbalance, dtype=float)
+    scaled, _ = gmres(
+        equations, np.full(size, PRIOR_HITS), start * diagonal, rtol=1e-5, restart=100, maxiter=20
+    )
+    # The exact solution is at least this.
+    return np.maximum(scaled, PRIOR_HITS) / diagonal

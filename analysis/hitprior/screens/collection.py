@@ -1,7 +1,7 @@
 """A screen after cleaning: counts with descriptors."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.screens.assay_scale import AssayScale
+from hitprior.screens.offset_error import with_offsets
 from hitprior.screens.outcomes import counts, of_assays, of_compounds
 from hitprior.screens.protocol import Protocol
 from hitprior.screens.screen import Source
@@ -24,7 +25,7 @@ class Collection(Summarised):
     ----------
     compounds
         ``compound_id``, ``smiles``, ``n_active``, ``n_tested``, the descriptors, ``assay_offset``
-        and your other columns.
+        with any components of its error, and your other columns.
     outcomes
         ``compound_id``, ``assay`` and ``outcome`` (0, or a hit of either sign), or ``None`` if the
         input held only counts. The codes of ``compound_id`` are positions in ``compounds``.
@@ -59,13 +60,13 @@ class Collection(Summarised):
 
     compounds: pd.DataFrame
     outcomes: pd.DataFrame | None
-    attrition: pd.DataFrame = field(default_factory=pd.DataFrame)
-    rejected: pd.DataFrame = field(default_factory=pd.DataFrame)
-    protocol: Protocol = field(default_factory=Protocol)
-    sources: Sequence[Source] = ()
-    assay_scale: AssayScale | None = None
-    understood: Mapping[str, str] = field(default_factory=dict)
-    warnings: Sequence[str] = ()
+    attrition: pd.DataFrame
+    rejected: pd.DataFrame
+    protocol: Protocol
+    sources: Sequence[Source]
+    assay_scale: AssayScale | None
+    understood: Mapping[str, str]
+    warnings: Sequence[str]
     computed: Sequence[str] = ()
 
     @property
@@ -83,10 +84,17 @@ class Collection(Summarised):
         outcomes = of_assays(self.outcomes, list(wanted))
         active, tested = counts(outcomes, "compound_id")
         compounds = self.compounds.assign(n_active=active, n_tested=tested)
-        scale = None if self.assay_scale is None else AssayScale.estimate(outcomes)
-        if scale is not None:
-            compounds["assay_offset"] = scale.offsets(outcomes)
-        return replace(self, compounds=compounds, outcomes=outcomes, assay_scale=scale)
+        if self.assay_scale is None:
+            return replace(self, compounds=compounds, outcomes=outcomes)
+        scale = AssayScale.estimate(outcomes)
+        warnings = [warning for warning in self.warnings if warning not in self.assay_scale.warnings]
+        return replace(
+            self,
+            compounds=with_offsets(compounds, outcomes, scale),
+            outcomes=outcomes,
+            assay_scale=scale,
+            warnings=(*warnings, *scale.warnings),
+        )
 
     def take(self, rows: ArrayLike) -> "Collection":
         """Return the rows at these positions, or under this mask, with their offsets as they are."""

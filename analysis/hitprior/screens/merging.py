@@ -65,7 +65,8 @@ def _check_alike(parts: Sequence[Screen]) -> None:
         if holds[part.kind] != holds[first.kind]:
             raise InputError(
                 f"{file(first)} holds {holds[first.kind]} but {file(part)} holds {holds[part.kind]}. "
-                "Give files of one kind, and a file of structures with --structures."
+                "Give files of one kind, and a file of structures with --structures. "
+                "To compare the files as sets, use hitprior diversity --set-per-file."
             )
         if ("compound_id" in part.compounds) != ("compound_id" in first.compounds):
             raise InputError(

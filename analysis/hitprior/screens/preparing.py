@@ -8,6 +8,7 @@ from hitprior.chemistry import DESCRIPTORS
 from hitprior.screens.assay_scale import AssayScale
 from hitprior.screens.cleaning import Cleaning
 from hitprior.screens.collection import Collection
+from hitprior.screens.offset_error import with_offsets, without_offsets
 from hitprior.screens.outcomes import counts, from_results
 from hitprior.screens.properties import apply_property_rules
 from hitprior.screens.protocol import Protocol
@@ -92,10 +93,10 @@ def prepare(
         outcomes = from_results(cleaning.kept_results(), compounds["compound_id"])
         compounds = with_counts(compounds, *counts(outcomes, "compound_id"))
     if not protocol.assay_offset:
-        compounds = compounds.drop(columns="assay_offset", errors="ignore")
+        compounds = without_offsets(compounds)
     elif outcomes is not None:
         scale = AssayScale.estimate(outcomes)
-        compounds["assay_offset"] = scale.offsets(outcomes)
+        compounds = with_offsets(compounds, outcomes, scale)
         warnings += scale.warnings
     merged = (
         {"Repeated compounds": f"{screen.merged_rows:,} rows merged into an earlier one"}

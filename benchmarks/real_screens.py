@@ -32,8 +32,10 @@ def _quietly(measure: Callable[[int], dict[str, float]], seed: int) -> dict[str,
 def true_slope(population: pd.DataFrame) -> float:
     """Return the mean factor for one unit of logP, from a quadratic regression of the true rates."""
     values = ((population[_DESCRIPTORS] - [3, 0.3, 25]) / [1, 0.2, 5]).to_numpy()
-    expand = PolynomialFeatures(2).fit_transform
-    model = PoissonRegressor(alpha=0, solver="newton-cholesky").fit(expand(values), population.true_rate)
+    expand = PolynomialFeatures(2, include_bias=False).fit_transform
+    model = PoissonRegressor(alpha=0, solver="newton-cholesky", tol=1e-10).fit(
+        expand(values), population.true_rate
+    )
     ends = [np.log(model.predict(expand(values + np.array([step, 0, 0])))) for step in (-0.5, 0.5)]
     return float(np.exp(np.mean(ends[1] - ends[0])))
 

@@ -73,10 +73,14 @@ def at_common_concentration(results: Results) -> Results:
     ends = np.searchsorted(ordered, ordered + _SAME_LOG_CONCENTRATION, side="right")
     start = np.argmax(ends - np.arange(len(ordered)))
     common = np.median(ordered[start : ends[start]])
+    repeated = np.bincount(results.rows)[results.rows] > 1
+    rows, logs = results.rows[repeated], logs[repeated]
     # Rounded, so that 5 and 20 are equally far from 10.
     by_nearness = np.lexsort((logs, np.abs(logs - common).round(5)))
-    nearest = pd.Series(logs[by_nearness]).groupby(results.rows[by_nearness]).first()
-    return plain.where(np.abs(logs - nearest[results.rows].to_numpy()) <= _SAME_LOG_CONCENTRATION)
+    nearest = pd.Series(logs[by_nearness]).groupby(rows[by_nearness]).first()
+    keep = ~repeated
+    keep[repeated] = np.abs(logs - nearest.loc[rows].to_numpy()) <= _SAME_LOG_CONCENTRATION
+    return plain.where(keep)
 
 
 def active_or_inactive(results: Results) -> Results:

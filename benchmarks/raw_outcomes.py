@@ -16,14 +16,14 @@ from hitprior_models.threads import available_jobs
 _LABELS = pa.array(["Inactive", "Active", "Inconclusive"])
 # The screen has two concentrations, and the higher is the more common in every assay.
 _PEER = """
-WITH by_concentration AS (
-    SELECT compound_id, assay, concentration,
-        avg((outcome = 'Active')::INTEGER) FILTER (outcome IN ('Active', 'Inactive')) AS share
-    FROM read_parquet($path) GROUP BY ALL
+WITH votes AS (
+    SELECT compound_id, assay, concentration = 10 AS is_common,
+        CASE outcome WHEN 'Active' THEN 1.0 WHEN 'Inactive' THEN 0.0 END::FLOAT AS vote
+    FROM read_parquet($path)
 ),
 settled AS (
-    SELECT compound_id, arg_max_null(share, concentration) > 0.5 AS hit
-    FROM by_concentration GROUP BY compound_id, assay HAVING hit IS NOT NULL
+    SELECT compound_id, if(bool_or(is_common), avg(vote) FILTER (is_common), avg(vote)) > 0.5 AS hit
+    FROM votes GROUP BY compound_id, assay HAVING hit IS NOT NULL
 )
 SELECT compound_id, sum(hit::INTEGER)::BIGINT AS n_active, count(*) AS n_tested
 FROM settled GROUP BY compound_id
@@ -56,7 +56,7 @@ def ours(folder: Path) -> pd.DataFrame:
 
 
 def peer(folder: Path) -> pd.DataFrame:
-    config = {"memory_limit": "3GB", "threads": available_jobs(), "temp_directory": str(folder / "spill")}
+    config = {"memory_limit": "8GB", "threads": available_jobs(), "temp_directory": str(folder / "spill")}
     with duckdb.connect(config=config) as connection:
         connection.execute("SET enable_progress_bar = false")
         return connection.execute(_PEER, {"path": str(folder / "outcomes.parquet")}).df()

@@ -4,6 +4,7 @@ import pytest
 
 import hitprior as hp
 from hitprior.datasets.public import BUNDLED
+from hitprior.hitrate.followup import read_follow_up
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +109,13 @@ def test_pubchems_file_is_read_as_it_is_and_agrees_with_its_own_primary_column(d
 def test_follow_up_that_cannot_be_matched_is_refused(by_hand, columns, message):
     with pytest.raises(hp.InputError, match=message):
         hp.confirmation(by_hand, pd.DataFrame({**columns, "confirmatory": [1]}), "x")
+
+
+def test_the_answer_to_a_question_applies_to_the_follow_up_file_too():
+    table = pd.DataFrame({"id": list("abc"), "assay": "A", "confirmatory": [1, 0, -1]})
+    with pytest.raises(hp.InputError, match="--minus-one inactive"):
+        read_follow_up(table)
+    assert read_follow_up(table, hp.Layout(minus_one="inactive", assays="other")).n_hits == 1
 
 
 def test_counts_alone_are_refused(hits):

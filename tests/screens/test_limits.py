@@ -60,7 +60,7 @@ def test_too_many_assays_are_refused():
 def test_too_large_a_count_is_refused():
     table = pd.DataFrame({"id": ["a"], "n_active": 0, "n_tested": 10**9})
     assert hp.read_screen(table).n_results == 10**9
-    with pytest.raises(hp.InputError, match="from 0 to 1,000,000,000"):
+    with pytest.raises(hp.InputError, match="from 0 to 1,000,000. "):
         hp.read_screen(table.assign(n_tested=10**9 + 1))
 
 

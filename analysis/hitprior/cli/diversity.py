@@ -86,7 +86,7 @@ def command(
     """Compare sets of compounds by their properties, shapes, assay profiles and hit rates."""
     from hitprior import datasets
     from hitprior.diversity import compound_sets
-    from hitprior.report.diversity import DiversityOptions, write_diversity
+    from hitprior.report.diversity import DiversityOptions, check_number_of_sets, write_diversity
     from hitprior.report.folder import report_folder
     from hitprior.screens import Layout
     from hitprior.screens.files import check_report_not_input
@@ -119,6 +119,9 @@ def command(
     with report_folder(out) as folder, computing(jobs, scheduler) as executor:
         data = _read(screen, layout, set_column, set_per_file) if screen else datasets.pubchem()
         n_parts = (parts or _PARTS) if split_by else None
+        if not (only or isinstance(data, dict)):
+            # Before the structures are described, which may take minutes.
+            check_number_of_sets(n_parts or data.compounds.filter([column]).nunique().sum())
         sets = compound_sets(
             data, column, parts=n_parts, only=only or (), specificity=groups, executor=executor
         )

@@ -78,7 +78,7 @@ def command(
     with computing(jobs, scheduler) as executor, report_folder(out) as folder:
         with timed("reading and cleaning"):
             if confirmatory is not None:
-                options = replace(options, confirmatory=read_follow_up(confirmatory, layout.encoding))
+                options = replace(options, confirmatory=read_follow_up(confirmatory, layout))
             columns = [*options.descriptors, *options.covariates]
             library = prepare(
                 read_for_model(screen or [BUNDLED], layout, columns), protocol, executor=executor

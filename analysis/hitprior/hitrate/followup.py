@@ -35,11 +35,15 @@ class Matched:
     accounting: dict[str, int]
 
 
-def read_follow_up(source: Screen | PathLike | pd.DataFrame, encoding: str | None = None) -> Screen:
-    """Read follow-up outcomes as any screen, but knowing the usual names of their columns."""
+def read_follow_up(source: Screen | PathLike | pd.DataFrame, options: Layout | None = None) -> Screen:
+    """Read follow-up outcomes as any screen, but knowing the usual names of their columns.
+
+    Of the ``options`` for the primary screen, only those that say what cells mean apply.
+    """
     if isinstance(source, Screen):
         return source
-    layout = Layout(encoding=encoding)
+    options = options or Layout()
+    layout = Layout(encoding=options.encoding, minus_one=options.minus_one, discard=options.discard)
     table = source if isinstance(source, pd.DataFrame) else open_table(find_files(source)[0], layout)
     header = {key(str(column)): column for column in table.columns}
     named: dict[str, Any] = {

@@ -12,6 +12,7 @@ from hitprior.hitrate.computed import COMPUTED, matches_structures, with_compute
 from hitprior.hitrate.fingerprint import FingerprintScore
 from hitprior.hitrate.terms import FINGERPRINT, Family, Names, Specification, as_names, column
 from hitprior.screens import AssayScale, Collection
+from hitprior.screens.numbers import MOST_TESTS
 from hitprior.screens.offset_error import error_columns
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import BoolArray, FloatArray
@@ -19,8 +20,6 @@ from hitprior_models.basis import Basis
 from hitprior_models.regression import Regression
 
 type Data = Collection | pd.DataFrame
-
-MAX_TESTS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +159,7 @@ def read_counts(table: pd.DataFrame) -> tuple[FloatArray, FloatArray]:
             table, (counts < 0) | (counts != np.floor(counts)), name, "is not a whole number of 0 or more"
         )
     _refuse(table, n == 0, "n_tested", "is 0", " Leave out compounds that were never tested.")
-    _refuse(table, n > MAX_TESTS, "n_tested", f"is above the limit of {MAX_TESTS:,}")
+    _refuse(table, n > MOST_TESTS, "n_tested", f"is above the limit of {MOST_TESTS:,}")
     _refuse(table, y > n, "n_active", "is above n_tested")
     return y, n
 

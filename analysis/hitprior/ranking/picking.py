@@ -146,8 +146,7 @@ def pick(
     own_assays = _assay_log_odds(fit, prob)
     base_rates = _usual_log_odds() if own_assays is None else own_assays
     expected = float(mean_rates(known)[1].sum())
-    # An assay with a steeper slope gives more hits in a pick that the model favours, and fewer in a quiet
-    # one.
+    # An assay's slope matters the more, the further the pick lies from an average compound.
     enrichment = special.logit(expected / len(compounds)) - special.logit(fit.base_rate)
     slope_sd = _USUAL_SLOPE_SD if fit.assay_slope_sd is None else fit.assay_slope_sd
     tastes = slope_sd * enrichment * special.ndtri(_LEVELS)

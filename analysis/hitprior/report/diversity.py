@@ -117,11 +117,7 @@ def write_diversity(
     executor: Executor | None,
 ) -> dict[str, Any]:
     """Fill a report's scratch folder. ``reading`` holds the settings by which the input was read."""
-    if len(sets.names) > MOST_SETS:
-        raise InputError(
-            f"There are {len(sets.names):,} sets, and a report can show {MOST_SETS}. Choose among them with "
-            "--set, or, if the column is a property, use --split-by."
-        )
+    check_number_of_sets(len(sets.names))
     known_names(options.collection, sets.names)
     results: dict[str, Any] = {"n_compounds": len(sets.compounds), "sets": _records(sets.table)}
     # Conformers come last, so that a mistaken option is refused before the slow work.
@@ -145,6 +141,15 @@ def write_diversity(
         headline,
     )
     return write_page(folder, page, results | record)
+
+
+def check_number_of_sets(n_sets: int) -> None:
+    """Refuse more sets than a report can show."""
+    if n_sets > MOST_SETS:
+        raise InputError(
+            f"There are {n_sets:,} sets, and a report can show {MOST_SETS}. Choose among them with "
+            "--set, or, if the column is a property, use --split-by."
+        )
 
 
 def _assay_sections(sets: CompoundSets, options: DiversityOptions, results: dict[str, Any]) -> list[Section]:

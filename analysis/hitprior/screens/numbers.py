@@ -16,7 +16,7 @@ from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd", "n.d.", "nt", "n.t."]
 MISSING += ["not tested", "untested", "not determined", "-", "--", "–", "—", "."]
 MISSING += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
-MOST_TESTS = 1_000_000_000
+MOST_TESTS = 1_000_000
 DECIMAL_QUESTION = (
     " has a mark that may set off decimals or thousands."
     + answer("If the decimal mark is a point", decimal=".")

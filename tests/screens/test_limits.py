@@ -58,10 +58,10 @@ def test_too_many_assays_are_refused():
 
 
 def test_too_large_a_count_is_refused():
-    table = pd.DataFrame({"id": ["a"], "n_active": 0, "n_tested": 10**9})
-    assert hp.read_screen(table).n_results == 10**9
-    with pytest.raises(hp.InputError, match="from 0 to 1,000,000. "):
-        hp.read_screen(table.assign(n_tested=10**9 + 1))
+    table = pd.DataFrame({"id": ["a"], "n_active": 0, "n_tested": 10**6})
+    assert hp.read_screen(table).n_results == 10**6
+    with pytest.raises(hp.InputError, match=r"from 0 to 1,000,000\. "):
+        hp.read_screen(table.assign(n_tested=10**6 + 1))
 
 
 def workbook(path, row, column, value):

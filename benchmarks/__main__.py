@@ -22,6 +22,7 @@ ACCURACY = [
     "real_screens",
     "assay_halves",
     "ranking",
+    "shared_model",
     "clemons_shapes",
 ]
 

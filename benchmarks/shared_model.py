@@ -1,0 +1,34 @@
+"""Do the fingerprint weights of a model of 2,000 compounds tell those from others of the same library?"""
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+import hitprior as hp
+from benchmarks.harness import show
+from hitprior.hitrate.fingerprint import N_FOLDS, Fingerprints, FingerprintScore
+
+
+def membership(library: hp.Collection) -> dict[str, float]:
+    compounds = library.compounds.sample(min(len(library.compounds), 20_000), random_state=0)
+    fingerprints, is_member = Fingerprints.of_smiles(compounds.smiles), np.arange(len(compounds)) < 2000
+    score, own_fold = FingerprintScore.train(
+        compounds.assign(n_tested=compounds.n_tested * is_member), fingerprints
+    )
+    bits = (fingerprints.design > 0).astype(float)
+    share = bits @ score.weights.any(axis=0) / bits.sum(axis=1)
+    all_folds = (fingerprints.design @ score.weights.T + score.intercepts).sum(axis=1)
+    gap = (all_folds - own_fold) / (N_FOLDS - 1) - own_fold
+    # A salt or a stereoisomer of a member is neither a member nor a stranger.
+    judged = is_member | ~np.isin(fingerprints.hashes, fingerprints.hashes[is_member])
+    hitters = judged & (compounds.n_active > 0).to_numpy()
+    return {
+        "share of bits with a weight": roc_auc_score(is_member[judged], share[judged]),
+        "gap between the folds' scores": roc_auc_score(is_member[judged], np.abs(gap[judged])),
+        "the same, among compounds that hit": roc_auc_score(is_member[hitters], gap[hitters]),
+    }
+
+
+if __name__ == "__main__":
+    screens = {"PubChem": hp.datasets.pubchem, "ToxCast": hp.datasets.toxcast, "Clemons": hp.datasets.clemons}
+    rows = [{"screen": name, **membership(hp.prepare(load()))} for name, load in screens.items()]
+    show("AUC for telling members from others (target for the share of bits: under 0.6)", rows)

@@ -68,6 +68,13 @@ def test_a_merged_or_rounded_ranking_keeps_the_models_warnings_and_its_numbers(m
         assert chosen.expected_hits == pytest.approx(plain.expected_hits, rel=0.01)
 
 
+def test_a_compound_listed_twice_is_picked_once_and_counted(model):
+    ranking = hp.rank(model, pd.DataFrame({"id": list("aab"), "smiles": ["Clc1ccccc1"] * 2 + ["Oc1ccncc1"]}))
+    chosen = hp.pick(model, ranking, 2)
+    assert chosen.compounds.compound_id.tolist() == ["a", "b"]
+    assert "Rows that repeat a compound, which is taken only once: 1." in chosen.warnings
+
+
 def test_another_models_ranking_is_refused(model, simulated):
     other = hp.fit(simulated.take(range(2000)), ["logp", "fsp3"], prior=hp.Prior())
     with pytest.raises(hp.InputError, match="another model"):

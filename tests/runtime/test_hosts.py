@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 
+import psutil
 import pytest
 from rdkit import Chem, rdBase
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -139,17 +140,22 @@ def test_ctrl_c_during_a_search_is_never_taken_for_no_match():
     molecule, pattern = Chem.MolFromSmiles("C" * 200 + "c1ccccc1N"), Chem.MolFromSmarts("c1ccccc1N")
     log_before = rdBase.LogStatus()
 
-    def search_until_interrupted():
-        with (
-            subprocess.Popen(["sh", "-c", f"sleep 0.02; kill -INT {os.getpid()}"]),
-            using_rdkit(),
-            using_rdkit(),
-        ):
-            while molecule.HasSubstructMatch(pattern):
-                pass
+    def search_under_ctrl_c():
+        command = ["sh", "-c", f"read line; sleep 0.02; kill -INT {os.getpid()}"]
+        with subprocess.Popen(command, stdin=subprocess.PIPE) as sender:
+            try:
+                with using_rdkit(), using_rdkit():
+                    sender.stdin.close()
+                    while psutil.Process(sender.pid).status() != psutil.STATUS_ZOMBIE:
+                        if not all(molecule.HasSubstructMatch(pattern) for _ in range(1000)):
+                            return "no match"
+            except KeyboardInterrupt:
+                return "interrupted"
+        # The signal came just as a search ended, which RDKit does not log. No result was wrong.
+        return "lost"
 
     # About half of the signals come while RDKit has the handler.
-    for _ in range(12):
-        with pytest.raises(KeyboardInterrupt):
-            search_until_interrupted()
+    endings = [search_under_ctrl_c() for _ in range(12)]
+    assert "no match" not in endings
+    assert "interrupted" in endings
     assert rdBase.LogStatus() == log_before

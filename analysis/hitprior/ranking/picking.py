@@ -19,6 +19,7 @@ from hitprior_models.updating import Evidence, mean_rates, updated_shapes
 _DRAWS, _ROWS = 200, 5_000
 _LEVELS = (np.arange(100) + 0.5) / 100
 _FEWEST_ASSAYS = 4
+_IDENTITY = ["compound_id", "smiles"]
 # Where the model cannot say, assays vary about as in public screens: in their log odds, and in their slopes.
 _USUAL_ASSAY_SD = 1.0
 _USUAL_SLOPE_SD = 0.5
@@ -40,7 +41,7 @@ class Budget:
         """Return the best-ranked rows that the cap allows. Compounds without a ring share one scaffold."""
         rows = ranking[ranking["rank"].notna()].sort_values("rank", kind="stable")
         # A catalogue, or a merge with a price list, can hold one compound twice.
-        rows = rows[~rows.filter(["compound_id", "smiles"]).duplicated().to_numpy()]
+        rows = rows[~rows.filter(_IDENTITY).duplicated().to_numpy()]
         if self.per_scaffold is not None:
             if "scaffold" not in rows:
                 raise InputError("A cap for each scaffold needs structures, and the candidates have none.")
@@ -139,6 +140,8 @@ def pick(
     if compounds.empty:
         raise InputError("No candidate could be scored, so there is nothing to pick. See the column status.")
     warnings = list(dict.fromkeys([*ranking.attrs.get("warnings", ()), *model_warnings(fit)]))
+    if repeats := ranking[ranking["rank"].notna()].filter(_IDENTITY).duplicated().sum():
+        warnings.append(f"Rows that repeat a compound, which is taken only once: {repeats:,}.")
     if len(compounds) < budget:
         warnings.append(f"Only {len(compounds):,} of the {budget:,} asked for are scored and within any cap.")
     predictors = ranked_predictors(fit, compounds)

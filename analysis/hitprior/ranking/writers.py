@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
+from traceback import clear_frames
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,10 @@ def _excel(ranking: pd.DataFrame, path: Path) -> None:
         with xlsxwriter.Workbook(archive, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
             _fill_workbook(book, ranking)
     except FileCreateError as error:
-        raise error.args[0] from None  # the OSError
+        (cause,) = error.args
+        # The traceback holds the unfinished zip file, which must close while its buffer is still open.
+        clear_frames(cause.__traceback__)
+        raise cause from None
     path.write_bytes(archive.getbuffer())
 
 

@@ -1,6 +1,7 @@
 """The report's sections on what each descriptor does to the hit rate."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from hitprior import plot
 from hitprior.hitrate import Fit, Jackknife
 from hitprior.hitrate.categories import level_codes
 from hitprior.hitrate.descriptive import round_width
+from hitprior.hitrate.effects import Effects
 from hitprior.plot import style
 from hitprior.report.page import Block, Note, Paragraph, Section, Table
 from hitprior.report.study import MOST_CURVED, Absent, Study, attempt
@@ -34,32 +36,32 @@ def ratios(study: Study) -> pd.DataFrame:
 
     Where a curve is far from straight, ``uneven`` says how the same step differs along it.
     """
-    fit, rows = study.posterior, []
+    fit, compounds = study.posterior, study.library.compounds
     source = study.jackknife if isinstance(study.jackknife, Jackknife) else fit
+    rows = []
     for name in fit.spec.predictors:
-        if name in fit.spec.levels:
-            usual, *others = fit.spec.levels[name][:_MOST_LEVELS]
-            compounds = study.library.compounds
-            codes = pd.Series(level_codes(compounds[name], fit.spec.levels[name]), compounds.index)
-            unlinked = unlinked_groups(compounds, codes, 0)
-            for code, level in enumerate(others, 1):
-                change = f"{name} = {level} in place of {usual}"
-                contrast = source.contrast(name, usual, level).iloc[0] * (np.nan if code in unlinked else 1)
-                rows.append({"predictor": name, "change": change, **contrast, "uneven": ""})
-        else:
-            values = study.library.compounds[name].to_numpy(float)
-            step = _USUAL_STEPS.get(name) or round_width(values)
-            slope = source.slope(name, step=step).iloc[0]
-            uneven = _unevenness(fit, name, values, step, slope["ratio"])
-            rows.append(
-                {
-                    "predictor": name,
-                    "change": f"adding {step:g} to {style.name(name)}",
-                    **slope,
-                    "uneven": uneven,
-                }
-            )
+        changes = _contrasts if name in fit.spec.levels else _slope
+        found = attempt(partial(changes, fit, source, compounds, name))
+        rows += [] if isinstance(found, Absent) else [{"predictor": name, **row} for row in found]
     return pd.DataFrame(rows)
+
+
+def _contrasts(fit: Fit, source: Effects, compounds: pd.DataFrame, name: str) -> list[dict[str, Any]]:
+    usual, *others = fit.spec.levels[name][:_MOST_LEVELS]
+    codes = pd.Series(level_codes(compounds[name], fit.spec.levels[name]), compounds.index)
+    unlinked, rows = unlinked_groups(compounds, codes, 0), []
+    for code, level in enumerate(others, 1):
+        contrast = source.contrast(name, usual, level).iloc[0] * (np.nan if code in unlinked else 1)
+        rows.append({"change": f"{name} = {level} in place of {usual}", **contrast, "uneven": ""})
+    return rows
+
+
+def _slope(fit: Fit, source: Effects, compounds: pd.DataFrame, name: str) -> list[dict[str, Any]]:
+    values = compounds[name].to_numpy(float)
+    step = _USUAL_STEPS.get(name) or round_width(values)
+    slope = source.slope(name, step=step).iloc[0]
+    uneven = _unevenness(fit, name, values, step, slope["ratio"])
+    return [{"change": f"adding {step:g} to {style.name(name)}", **slope, "uneven": uneven}]
 
 
 def _unevenness(fit: Fit, name: str, values: FloatArray, step: float, average: float) -> str:

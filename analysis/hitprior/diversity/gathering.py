@@ -14,7 +14,7 @@ from hitprior.diversity.sets import CompoundSets, known_names, numeric_column, w
 from hitprior.screens import Screen, settle
 from hitprior.screens.merging import CONFLICT
 from hitprior.screens.outcomes import of_compounds
-from hitprior.screens.wording import listed
+from hitprior.screens.wording import merged_facts
 from hitprior_models import InputError
 
 type SetSource = Screen | pd.DataFrame | Mapping[str, Screen | pd.DataFrame]
@@ -125,10 +125,7 @@ def _understood(screens: Sequence[Screen]) -> dict[str, str]:
         {**screen.understood, **({"Outcomes": "none"} if screen.kind == "structures" else {})}
         for screen in screens
     ]
-    titles = dict.fromkeys(title for facts in each for title in facts)
-    return {
-        title: listed(dict.fromkeys(facts[title] for facts in each if title in facts)) for title in titles
-    }
+    return merged_facts(each)
 
 
 def _describe(

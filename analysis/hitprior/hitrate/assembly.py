@@ -63,7 +63,7 @@ def assemble(
         **({} if sample_stats is None else {"sample_stats": sample_stats}),
         **_training_groups(training, regression),
     }
-    if len(errors := training.offset_errors):
+    if len(errors := training.offset_error_components):
         shifts = _offset_error_draws(regression, optimum, errors, draws[..., 0].size, seed)
         groups["offset_error"] = _coefficients(regression, shifts.reshape(draws.shape), ("chain", "draw"))
     slope_sd = None

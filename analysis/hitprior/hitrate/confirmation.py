@@ -162,6 +162,7 @@ def _along(
 def _raking_weights(followed: FloatArray, primary: FloatArray) -> FloatArray:
     """Return bins × assays of weights that scale the hits followed up to all hits, in both margins."""
     weights = np.ones(followed.shape)
+    # The margins take turns. The assays' comes last, so their totals are the ones met exactly.
     for axis in (0, 1) * _RAKING_ROUNDS + (0,):
         reached = (weights * followed).sum(axis=axis, keepdims=True)
         weights *= primary.sum(axis=axis, keepdims=True) / np.where(reached > 0, reached, np.inf)

@@ -159,6 +159,11 @@ class Fit(Effects, Summarised):
         """The posterior mean of the parameters, or the optimum of a BFGS fit."""
         return self.draws.mean(axis=0) if self.is_posterior else self.mode
 
+    @property
+    def computed_predictors(self) -> list[str]:
+        """The predictors that hitprior computed from the training structures."""
+        return [name for name, is_computed in self.from_structure.items() if is_computed]
+
     @cached_property
     def offset_errors(self) -> FloatArray:
         """Draws × parameters: how far the error of the assays' base rates may have moved the estimate."""

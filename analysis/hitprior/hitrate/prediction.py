@@ -73,10 +73,8 @@ def log_shape_moments(fit: "Fit", table: Data) -> pd.DataFrame:
 
 def log_shape_draws(fit: "Fit", table: Data, n_draws: int) -> tuple[FloatArray, FloatArray]:
     """Return draws × rows of both log shapes; NaN for a row that cannot be placed."""
-    rows, coefficients = (
-        _Rows.place(fit, table),
-        shape_coefficients(fit.thinned(n_draws), fit.basis.n_terms),
-    )
+    rows = _Rows.place(fit, table)
+    coefficients = shape_coefficients(fit.thinned(n_draws), fit.basis.n_terms)
     draws = np.full((len(coefficients), 2, len(rows.index)), np.nan)
     draws[..., rows.usable] = coefficients @ fit.basis.design(rows.variables)
     return draws[:, 0], draws[:, 1]
@@ -95,8 +93,7 @@ class _Rows:
 
     @classmethod
     def place(cls, fit: "Fit", data: Data) -> "_Rows":
-        own = [name for name, is_own in fit.from_structure.items() if is_own]
-        table = scored(with_computed(compounds_of(data), own), fit.fingerprint)
+        table = scored(with_computed(compounds_of(data), fit.computed_predictors), fit.fingerprint)
         codes, status = fit.spec.encode(table)
         usable, in_domain = np.isfinite(codes).all(axis=0), np.zeros(len(table), dtype=bool)
         variables, in_domain[usable] = placed(fit, codes[:, usable])

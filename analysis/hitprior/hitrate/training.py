@@ -13,7 +13,7 @@ from hitprior.hitrate.fingerprint import FingerprintScore
 from hitprior.hitrate.terms import FINGERPRINT, Family, Names, Specification, as_names, column
 from hitprior.screens import AssayScale, Collection
 from hitprior.screens.numbers import MOST_TESTS
-from hitprior.screens.offset_error import error_columns
+from hitprior.screens.offset_error import error_columns, without_offsets
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.basis import Basis
@@ -94,7 +94,7 @@ class Training:
         return outcomes
 
     @property
-    def offset_errors(self) -> FloatArray:
+    def offset_error_components(self) -> FloatArray:
         """Components × rows: the error of the assay offsets."""
         names = error_columns(self.table) if self.spec.offset else []
         return np.reshape([_numbers(self.table, name) for name in names], (len(names), len(self.y)))
@@ -202,9 +202,7 @@ def _with_fingerprint(
 ) -> tuple[pd.DataFrame, FingerprintScore]:
     if score is None:
         column(table, "smiles")
-        score, values = FingerprintScore.train(
-            table if has_offset else table.drop(columns="assay_offset", errors="ignore")
-        )
+        score, values = FingerprintScore.train(table if has_offset else without_offsets(table))
         return table.assign(fingerprint=values), score
     return scored(table, score), score
 

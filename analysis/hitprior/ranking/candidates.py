@@ -12,7 +12,7 @@ from hitprior.hitrate import Fit
 from hitprior.hitrate.computed import matches_structures
 from hitprior.runtime.files import PathLike
 from hitprior.screens import Collection, Layout, Screen, read_screen, settle
-from hitprior.screens.offset_error import error_columns
+from hitprior.screens.offset_error import error_columns, without_offsets
 from hitprior.screens.outcomes import codes, counts, of_assays, of_compounds
 from hitprior.screens.reading import ScreenSource
 from hitprior.screens.wording import answer, listed, quote, quoted
@@ -99,7 +99,7 @@ def on_model_scale(candidates: Candidates, fit: Fit) -> Candidates:
     if outcomes is not None:
         facts["History"] = listed(outcomes["assay"].cat.categories) or "none"
     if not fit.spec.offset:
-        compounds = compounds.drop(columns="assay_offset", errors="ignore")
+        compounds = without_offsets(compounds)
     elif outcomes is not None and scale is not None:
         compounds = compounds.assign(assay_offset=scale.offsets(outcomes))
         if unknown := scale.unknown(outcomes):
@@ -117,9 +117,7 @@ def on_model_scale(candidates: Candidates, fit: Fit) -> Candidates:
             "The history cannot be matched to the model's assays, so its assays count as average."
         )
     if "smiles" not in compounds:
-        own = [
-            name for name, is_own in fit.from_structure.items() if is_own and name not in candidates.computed
-        ]
+        own = [name for name in fit.computed_predictors if name not in candidates.computed]
         if own:
             warnings.append(
                 f"The candidates have no structures, so their {quoted(own)} is taken to be hitprior's own, "

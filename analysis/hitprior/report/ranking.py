@@ -19,6 +19,7 @@ from hitprior.ranking.trials import Recipe
 from hitprior.report.page import Note, Section
 from hitprior.report.ranking_sections import BACKTEST_TITLE, backtest_section, ranking_section
 from hitprior.screens import Collection
+from hitprior.screens.offset_error import without_offsets
 from hitprior_models import InputError
 
 _SPLITS = 3
@@ -65,10 +66,8 @@ def ranking_part(
         backtest = backtest_section(result, model)
         measured = result.table.astype(object).where(result.table.notna(), None).to_dict("records")
     # These are the training rows, so no predictor is computed again.
-    own = [name for name, is_own in model.from_structure.items() if is_own]
-    ranking = ranked(
-        model, replace(gather(library, model), computed=own), Criteria(), lambda *_: features or []
-    )
+    candidates = replace(gather(library, model), computed=model.computed_predictors)
+    ranking = ranked(model, candidates, Criteria(), lambda *_: features or [])
     summary = {
         "model": model.name,
         "uses_fingerprint": model.fingerprint is not None,
@@ -86,11 +85,7 @@ def _best_model(
 ) -> Fit:
     if structures is None or posterior.fingerprint or not result.fingerprint_gains:
         return posterior
-    training = (
-        library.compounds
-        if recipe.offset
-        else library.compounds.drop(columns="assay_offset", errors="ignore")
-    )
+    training = library.compounds if recipe.offset else without_offsets(library.compounds)
     score, values = FingerprintScore.train(training, structures.fingerprints)
     # Where the user gave the descriptors, a compound may have stayed without a usable structure.
     if pd.isna(values).any():

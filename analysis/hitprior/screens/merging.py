@@ -10,7 +10,7 @@ import pandas as pd
 from hitprior.screens.compound_columns import NUMERIC_ROLES
 from hitprior.screens.screen import OK, Results, Screen
 from hitprior.screens.variants import compare_structures
-from hitprior.screens.wording import listed, quote, quoted
+from hitprior.screens.wording import merged_facts, quote, quoted
 from hitprior_models import InputError
 from hitprior_models.arrays import IntArray
 
@@ -41,16 +41,12 @@ def stacked(parts: Sequence[Screen]) -> Screen:
         warnings.append(
             f"Several files have the assays {quoted(shared)}. A compound's results there are replicates."
         )
-    titles = dict.fromkeys(title for part in parts for title in part.understood)
     return Screen(
         kind="long" if any(part.kind == "long" for part in parts) else parts[0].kind,
         compounds=compounds,
         origins=pd.concat([part.origins for part in parts], ignore_index=True).astype({"source": "category"}),
         results={name: Results.joined(found) for name, found in pieces.items()},
-        understood={
-            title: listed(dict.fromkeys(part.understood[title] for part in parts if title in part.understood))
-            for title in titles
-        },
+        understood=merged_facts([part.understood for part in parts]),
         warnings=warnings,
     )
 

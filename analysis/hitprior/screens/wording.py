@@ -1,7 +1,7 @@
 """Lists and options as messages write them."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 _LONGEST_QUOTE = 60
 
@@ -23,6 +23,14 @@ def listed(items: Iterable[str], most: int = 12) -> str:
 def quoted(values: Iterable[object], most: int = 12) -> str:
     """Join users' texts, each in quotation marks."""
     return listed(map(quote, values), most)
+
+
+def merged_facts(each: Sequence[Mapping[str, str]]) -> dict[str, str]:
+    """Join what several inputs say under each title, without repeats."""
+    titles = dict.fromkeys(title for facts in each for title in facts)
+    return {
+        title: listed(dict.fromkeys(facts[title] for facts in each if title in facts)) for title in titles
+    }
 
 
 def option(field: str) -> str:

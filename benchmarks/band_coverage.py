@@ -13,9 +13,8 @@ from scipy.special import expit
 import hitprior as hp
 from benchmarks.harness import data_folder, quick, show
 from benchmarks.screens import UnlikeAssays
-from hitprior.chemistry import DESCRIPTORS
-from hitprior.hitrate import band_model
-from hitprior_models.likelihood import draw_counts, shapes
+from hitprior.chemistry.descriptors import DESCRIPTORS
+from hitprior.evaluation.selection import band_model
 
 _TRUE_DESCRIPTORS = ["logp", "fsp3"]
 
@@ -38,11 +37,16 @@ if __name__ == "__main__":
     truth, results = hp.fit(compounds, _TRUE_DESCRIPTORS, 6), []
     for seed in range(2 if quick() else 50):
         table = compounds.sample(50_000, random_state=rng)
-        table["n_active"] = draw_counts(table.n_tested.to_numpy(), *true_log_shapes(truth, table), rng)
-        assays, rates = UnlikeAssays.draw(rng, 30), rng.beta(*shapes(*true_log_shapes(truth, table)))
+        table["n_active"] = truth.family.simulate(
+            table.n_tested.to_numpy(), true_log_shapes(truth, table), rng
+        )
+        assays, rates = (
+            UnlikeAssays.draw(rng, 30),
+            rng.beta(*np.exp(true_log_shapes(truth, table).clip(-300, 300))),
+        )
         library = assays.screen(table[list(DESCRIPTORS)], rates, rng)
         for kind, data, met in (("alike", table, None), ("unlike, in two sub-libraries", library, assays)):
-            fit = band_model(data, hp.stepwise(data).order, seed=seed)
+            fit = hp.sample(data, band_model(data, hp.stepwise(data).order), method="auto", seed=seed)
             results += [
                 {
                     "assays": kind,

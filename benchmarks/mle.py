@@ -9,7 +9,7 @@ import pandas as pd
 import hitprior as hp
 from benchmarks.harness import Measured, data_folder, measure, quick, show
 from benchmarks.peers import DESCRIPTORS, fit_in_r, quartic, stock_model
-from hitprior_models.start import starting_values
+from hitprior_models.inference.optimise import starting_values
 from hitprior_models.threads import available_jobs
 
 
@@ -18,7 +18,10 @@ def find_map(table: pd.DataFrame) -> tuple[Measured[float], float]:
     import pymc as pm
 
     regression = quartic(table)
-    model, start = stock_model(regression), {"weights": starting_values(regression).parameters.reshape(2, -1)}
+    model, start = (
+        stock_model(regression),
+        {"weights": starting_values(regression).coefficients.reshape(2, -1)},
+    )
     options = {
         "model": model,
         "initvals": start,
@@ -65,7 +68,7 @@ def fits() -> None:
 
 def gradient() -> None:
     regression = quartic(hp.datasets.simulate(5000 if quick() else 1_300_000, counts_only=True).compounds)
-    parameters, design = starting_values(regression).parameters, regression.basis.design(regression.variables)
+    parameters, design = starting_values(regression).coefficients, regression.design.matrices()[0]
     layouts, weights, rows = (design.T, np.ascontiguousarray(design.T)), parameters[: len(design)], []
     for jobs in sorted({1, available_jobs()}):
         with hp.limit_jobs(jobs):

@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import hitprior as hp
 from benchmarks.harness import Measured, measure
-from hitprior.hitrate.training import Training
-from hitprior_models.regression import Regression
-from hitprior_models.start import starting_values
+from hitprior.model.training import Training
+from hitprior_models.inference.optimise import starting_values
+from hitprior_models.inference.regression import Regression
 
 DESCRIPTORS = ["logp", "fsp3", "heavy_atoms"]
 
 
 def quartic(table: pd.DataFrame) -> Regression:
-    return Training.read(table, DESCRIPTORS, 4, offset=False).regression()
+    return Training.read(table, hp.Model.polynomial(DESCRIPTORS, 4, offset=False)).regression()
 
 
 def fit_in_r(peer: str, table: pd.DataFrame) -> Measured[float]:
     """Return the log-likelihood, and R's own timing, which leaves out starting R and reading the table."""
     regression = quartic(table)
-    start = np.transpose(regression.log_shapes(starting_values(regression).parameters))
+    start = np.transpose(regression.design.values(starting_values(regression).coefficients))
     with TemporaryDirectory() as folder:
         files = [Path(folder, "rows.csv"), Path(folder, "start.csv")]
         table[["n_active", "n_tested", *DESCRIPTORS]].to_csv(files[0], index=False)
@@ -38,15 +39,19 @@ def stock_model(regression: Regression, orthonormal: bool = True) -> Any:
     """Return the regression on ``pm.BetaBinomial``, with the same prior in either basis."""
     import pymc as pm
 
-    basis = regression.basis
-    design = basis.design(regression.variables) if orthonormal else basis.monomials(regression.variables)
+    basis = regression.design.bases[0]
+    design = (
+        basis.design(regression.design.variables[0])
+        if orthonormal
+        else basis.monomials(regression.design.variables[0])
+    )
     with pm.Model() as model:
         weights = pm.Flat("weights", shape=(2, basis.n_terms))
         if regression.prior is not None:
             coefficients = weights if orthonormal else weights @ np.linalg.inv(basis.transform).T
             pm.Potential("prior", -0.5 * ((coefficients.ravel() / regression.prior_scales) ** 2).sum())
         log_shapes = weights @ design
-        a, b = pm.math.exp(log_shapes[0]), pm.math.exp(log_shapes[1] + regression.offsets[1])
+        a, b = pm.math.exp(log_shapes[0]), pm.math.exp(log_shapes[1] + regression.design.offsets[1])
         pm.BetaBinomial(
             "n_active", alpha=a, beta=b, n=regression.n.astype(int), observed=regression.y.astype(int)
         )

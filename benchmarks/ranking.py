@@ -11,16 +11,21 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 import hitprior as hp
 from benchmarks.harness import data_folder, quick, show
 from benchmarks.screens import KINDS
-from hitprior.chemistry import DESCRIPTORS
-from hitprior.chemistry.features import Wanted, structure_features
-from hitprior.hitrate.fingerprint import FingerprintScore
-from hitprior.ranking.backtesting import run_backtest
-from hitprior.ranking.metrics import discrimination
-from hitprior.ranking.splits import Structures, held_out_assays
-from hitprior.ranking.trials import FINGERPRINT_MODEL, NEW_ASSAYS, NEW_SCAFFOLDS, Recipe, Trial
+from hitprior.chemistry.descriptors import DESCRIPTORS
+from hitprior.model.terms.structure_score import StructureScore
+from hitprior.ranking.backtesting.holdout import (
+    NEW_ASSAYS,
+    NEW_SCAFFOLDS,
+    held_out_assays,
+    held_out_scaffolds,
+)
+from hitprior.ranking.backtesting.metrics import discrimination
+from hitprior.ranking.backtesting.split import FINGERPRINT_MODEL, Split
+from hitprior.ranking.inputs import FLAG_FEATURES
+from hitprior.screens.compounds import Compounds
 from hitprior.screens.outcomes import codes
 
-RECIPE = Recipe(["logp", "fsp3", "heavy_atoms"], 3, ["fingerprint"])
+MODEL = hp.Model.polynomial(["logp", "fsp3", "heavy_atoms"], 3, covariates="fingerprint")
 LEAST_TESTS = 15
 MISSES_KEPT = 0.25
 
@@ -31,17 +36,19 @@ def pubchem() -> hp.Collection:
     return hp.prepare(hp.read_screen(table[table.iloc[:, 1:].count(axis=1) >= LEAST_TESTS]))
 
 
-def accuracy(library: hp.Collection, structures: Structures) -> None:
+def accuracy(library: hp.Collection) -> None:
     """Run `hp.backtest`'s own five splits, and gradient boosting on each of them."""
     held_out = held_out_assays(library, 2 if quick() else 5, seed=0)
-    result = run_backtest(library, RECIPE, held_out, structures, seed=0)
+    result = hp.backtest(library, MODEL, splits=held_out)
     rows = []
-    for split, future in enumerate(held_out, start=1):
-        for setting, unseen in [(NEW_ASSAYS, None), (NEW_SCAFFOLDS, structures.held_out(0, split))]:
-            trial = Trial.of(library, future, structures, unseen)
-            hits, tests = trial.future.compounds.loc[trial.judged, ["n_active", "n_tested"]].to_numpy(float).T
-            measures = discrimination(boosted(trial)[trial.judged], hits, tests)
-            rows.append({"setting": setting, "score": "gradient boosting", "split": split, **measures})
+    for number, future in enumerate(held_out, start=1):
+        for setting, unseen in [(NEW_ASSAYS, None), (NEW_SCAFFOLDS, held_out_scaffolds(library, 0, number))]:
+            split = Split.of(library, future, unseen)
+            hits, tests = (
+                split.future.compounds.loc[split.evaluated, ["n_active", "n_tested"]].to_numpy(float).T
+            )
+            measures = discrimination(boosted(split)[split.evaluated], hits, tests)
+            rows.append({"setting": setting, "score": "gradient boosting", "split": number, **measures})
     table = replace(result, splits=pd.concat([result.splits, pd.DataFrame(rows)])).table
     for setting, scores in table.groupby("setting"):
         title = f"PubChem, {len(library.compounds):,} compounds, {setting}: means over {len(held_out)} splits"
@@ -55,15 +62,16 @@ def accuracy(library: hp.Collection, structures: Structures) -> None:
     )
 
 
-def boosted(trial: Trial) -> np.ndarray:
+def boosted(split: Split) -> np.ndarray:
     """Learn each history outcome from the descriptors, the fingerprint score and the other history assays."""
-    compounds, outcomes = trial.history.compounds, trial.history.outcomes
-    taught = compounds.assign(n_tested=compounds["n_tested"] * trial.training)
-    _, fingerprint = FingerprintScore.train(taught, trial.structures.fingerprints)
+    compounds, outcomes = split.history.compounds, split.history.outcomes
+    rows = Compounds(compounds=compounds, features=split.history.features)
+    (score,) = StructureScore().learn(rows.take(split.training))
+    fingerprint = score.encode(rows)["fingerprint"]
     known = compounds[[*DESCRIPTORS, "n_active", "n_tested"]].assign(fingerprint=fingerprint)
     compound, hit = codes(outcomes, "compound_id"), outcomes["outcome"].to_numpy() != 0
-    kept = trial.training[compound] & (hit | (np.random.default_rng(0).random(len(hit)) < MISSES_KEPT))
-    scale = trial.history.assay_scale
+    kept = split.training[compound] & (hit | (np.random.default_rng(0).random(len(hit)) < MISSES_KEPT))
+    scale = split.history.assay_scale
     rows = known.take(compound[kept]).assign(assay=logit(scale.base_rates)[codes(outcomes, "assay")[kept]])
     rows = rows.assign(n_active=rows["n_active"] - hit[kept], n_tested=rows["n_tested"] - 1)
     booster = HistGradientBoostingClassifier(
@@ -87,7 +95,7 @@ def coverage() -> None:
         held = {"with history": [], "structure alone": []}
         for seed in range(1 if quick() else 5):
             library = hp.prepare(hp.datasets.simulate(n_compounds, n_assays, seed=seed, **options))
-            fit = hp.fit(library, RECIPE.descriptors, 4, prior=hp.Prior())
+            fit = hp.fit(library, MODEL.descriptors, 4, prior=hp.Prior())
             untested = library.compounds.assign(n_active=0, n_tested=0)
             for shares, candidates in zip(held.values(), (library, untested), strict=True):
                 ranking = hp.rank(fit, candidates)
@@ -101,9 +109,7 @@ def coverage() -> None:
 
 
 def main() -> None:
-    library = pubchem()
-    wanted = Wanted(descriptors=False, fingerprint=True)
-    accuracy(library, Structures.of(structure_features(library.compounds["smiles"], wanted, None)))
+    accuracy(pubchem().with_features([*MODEL.features, *FLAG_FEATURES]))
     coverage()
 
 

@@ -51,9 +51,9 @@ def against_arviz(fit: Any) -> dict[str, object]:
     regression, rows = fit.regression(), slice(200 if quick() else 2000)
 
     def by_arviz() -> Any:
-        design = fit.basis.design(regression.variables, rows)
+        design = regression.design.matrices(rows)[0]
         log_a, log_b = (fit.idata["posterior"][name].to_numpy() @ design for name in ("coef_a", "coef_b"))
-        a, b = np.exp(log_a), np.exp(log_b + regression.offsets[1, rows])
+        a, b = np.exp(log_a), np.exp(log_b + regression.design.offsets[1, rows])
         values = xr.Dataset(
             {
                 "y": (

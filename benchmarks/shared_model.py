@@ -5,15 +5,16 @@ from sklearn.metrics import roc_auc_score
 
 import hitprior as hp
 from benchmarks.harness import show
-from hitprior.hitrate.fingerprint import N_FOLDS, Fingerprints, FingerprintScore
+from hitprior.chemistry.features import BITS, structure_features
+from hitprior.model.fingerprint_score import N_FOLDS, Fingerprints, FingerprintScore
 
 
 def membership(library: hp.Collection) -> dict[str, float]:
     compounds = library.compounds.sample(min(len(library.compounds), 20_000), random_state=0)
-    fingerprints, is_member = Fingerprints.of_smiles(compounds.smiles), np.arange(len(compounds)) < 2000
-    score, own_fold = FingerprintScore.train(
-        compounds.assign(n_tested=compounds.n_tested * is_member), fingerprints
-    )
+    fingerprints = Fingerprints.of_bits(structure_features(compounds.smiles, [BITS])[BITS].tolist())
+    is_member = np.arange(len(compounds)) < 2000
+    score = FingerprintScore.train(compounds.assign(n_tested=compounds.n_tested * is_member), fingerprints)
+    own_fold = score.apply(fingerprints)
     bits = (fingerprints.design > 0).astype(float)
     share = bits @ score.weights.any(axis=0) / bits.sum(axis=1)
     all_folds = (fingerprints.design @ score.weights.T + score.intercepts).sum(axis=1)

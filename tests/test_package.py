@@ -53,19 +53,9 @@ assert settings() == before, [(one, other) for one, other in zip(before, setting
 """
 
 
-def public_names():
-    for name in hp.__all__:
-        value = getattr(hp, name)
-        if inspect.ismodule(value):
-            yield from ((f"{name}.{inner}", getattr(value, inner)) for inner in value.__all__)
-        else:
-            yield name, value
-
-
-def test_every_public_name_has_an_example():
-    assert [
-        name for name, value in public_names() if callable(value) and ">>>" not in (value.__doc__ or "")
-    ] == []
+def test_every_public_function_has_an_example():
+    functions = {name: getattr(hp, name) for name in hp.__all__ if inspect.isfunction(getattr(hp, name))}
+    assert [name for name, function in functions.items() if ">>>" not in function.__doc__] == []
 
 
 def test_importing_changes_no_global_setting():

@@ -1,28 +1,32 @@
 from . import datasets, diversity, plot, report
 from ._distribution import LogBetaBinomial
 from ._models import ConvergenceWarning, InputError, Prior, limit_jobs
-from .chemistry import describe
-from .hitrate import (
-    Fit,
-    build_model,
-    check,
-    compare,
-    confirmation,
-    fit,
-    jackknife,
-    kfold,
-    load,
-    loo,
-    observed_rates,
-    prior_sensitivity,
-    sample,
-    scan_degrees,
-    stepwise,
-    waic,
-    with_pointwise,
-)
-from .ranking import backtest, explain, pick, rank, rank_catalogue, write_ranking
-from .screens import Collection, Layout, Protocol, Screen, prepare, read_screen
+from .chemistry.features import describe
+from .effects.observed import observed_rates
+from .evaluation.checks import check
+from .evaluation.comparison import compare
+from .evaluation.confirmation import confirmation
+from .evaluation.criteria import loo, waic
+from .evaluation.crossvalidation import kfold
+from .evaluation.jackknife import jackknife
+from .evaluation.pointwise import with_pointwise
+from .evaluation.selection import scan_degrees, stepwise
+from .evaluation.sensitivity import prior_sensitivity
+from .fitting.entry_points import build_model, fit, load, sample
+from .fitting.result import Fit
+from .io.layout import Layout
+from .model.specification import Model
+from .ranking.backtesting.runner import backtest
+from .ranking.catalogue.streaming import rank_catalogue
+from .ranking.explanation import explain
+from .ranking.picking import pick
+from .ranking.scoring import rank
+from .ranking.writers import write_ranking
+from .screens.cleaning.preparation import prepare
+from .screens.collection import Collection
+from .screens.protocol import Protocol
+from .screens.reading.reader import read_screen
+from .screens.screen import Screen
 
 __version__: str
 __all__ = [
@@ -32,6 +36,7 @@ __all__ = [
     "InputError",
     "Layout",
     "LogBetaBinomial",
+    "Model",
     "Prior",
     "Protocol",
     "Screen",

@@ -1,5 +1,5 @@
 """The distribution, exported on its own because it imports PyMC."""
 
-from hitprior_models.distribution import LogBetaBinomial
+from hitprior_models.pymc.log_beta_binomial import LogBetaBinomial
 
 __all__ = ["LogBetaBinomial"]

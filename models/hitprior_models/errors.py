@@ -2,26 +2,13 @@
 
 
 class InputError(ValueError):
-    """The input cannot be used. The message says what was found, where, and what to do.
+    """The input cannot be used. The message says what was found, where, and what to do."""
 
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> try:
-    ...     hp.Prior(term_scale=0)
-    ... except hp.InputError as error:
-    ...     print(error)
-    Prior: term_scale must be a positive number, not 0.
-    """
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The names of the options that the message says would fix it."""
+        return getattr(self.args[0], "options", ())
 
 
 class ConvergenceWarning(UserWarning):
-    """A fit did not converge, so its numbers should not be used. ``fit.diagnostics`` says why.
-
-    Examples
-    --------
-    >>> import warnings
-    >>> import hitprior as hp
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", hp.ConvergenceWarning)  # stop at the first such fit
-    """
+    """A fit did not converge, so its numbers should not be used. ``fit.diagnostics`` says why."""

@@ -1,8 +1,8 @@
 import pandas as pd
 from rdkit.Chem.FilterCatalog import FilterCatalog, FilterCatalogParams
 
-from hitprior.chemistry import parent
 from hitprior.chemistry.alerts import pains
+from hitprior.chemistry.parents import parent
 from hitprior.datasets.public import BUNDLED
 
 

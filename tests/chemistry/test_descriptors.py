@@ -1,11 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 from rdkit import Chem
 
 import hitprior as hp
-from hitprior.chemistry import scaffolds
+from hitprior.chemistry.features import structure_features
 
 
 def test_salts_and_charged_forms_have_the_logp_of_the_parent():
@@ -87,5 +88,8 @@ def test_workers_and_an_executor_give_the_serial_result():
 
 
 def test_analogues_and_stereoisomers_share_a_scaffold():
-    found = scaffolds(["C[C@H](c1ccccc1)n1cccc1", "Clc1ccccc1Cn1cccc1C.Cl", "Cn1cccc1", "CCO", ""])
+    features = structure_features(
+        ["C[C@H](c1ccccc1)n1cccc1", "Clc1ccccc1Cn1cccc1C.Cl", "Cn1cccc1", "CCO", ""], ["scaffold"]
+    )
+    found = features.scaffold.replace({np.nan: None}).tolist()
     assert found == [Chem.CanonSmiles("c1ccccc1Cn1cccc1")] * 2 + ["c1cc[nH]c1", "", None]

@@ -5,11 +5,15 @@ import pandas as pd
 import pytest
 from rdkit import Chem
 
-from hitprior.chemistry import StructureError, parent, parent_smiles
 from hitprior.chemistry.counterions import COUNTER_IONS, SALT_FORMERS, SOLVENTS
 from hitprior.chemistry.depiction import parent_svg
+from hitprior.chemistry.parents import StructureError, parent
 
 PAMOIC_ACID = "OC(=O)c1cc2ccccc2c(Cc2c(O)c(C(O)=O)cc3ccccc23)c1O"
+
+
+def parent_smiles(smiles):
+    return Chem.MolToSmiles(parent(smiles))
 
 
 @pytest.mark.parametrize(
@@ -86,7 +90,8 @@ def test_an_unusable_structure_is_refused_quietly_with_its_reason(smiles, reason
 
 def test_import_is_light_and_leaves_rdkit_logging_on():
     script = (
-        "import sys; from hitprior.chemistry import parent; from rdkit import Chem; parent('CC[O-].[Na+]');"
+        "import sys; from hitprior.chemistry.parents import parent; from rdkit import Chem;"
+        "parent('CC[O-].[Na+]');"
         "print(sorted({'pandas', 'scipy', 'numba', 'pymc'} & set(sys.modules))); Chem.MolFromSmiles('(')"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

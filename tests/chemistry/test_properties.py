@@ -3,7 +3,8 @@ import pytest
 from rdkit import Chem
 from rdkit.Chem import EState
 
-from hitprior.chemistry import describe, parent
+from hitprior.chemistry.features import describe
+from hitprior.chemistry.parents import parent
 from hitprior.chemistry.properties import CARBON_TYPES, COLUMNS, TOPOLOGY, property_values
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from rdkit import Chem
-from rdkit.Chem import rdDistGeom, rdForceFieldHelpers, rdMolDescriptors
+from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
@@ -14,7 +14,7 @@ import hitprior as hp
 from hitprior.chemistry import shape
 from hitprior.chemistry.alpha import alpha_distances, facets
 from hitprior.chemistry.conformers import low_energy_conformers
-from hitprior.chemistry.shape import ShapeSettings, describe_shapes, moment_ratios
+from hitprior.chemistry.shape import ShapeSettings, describe_shapes
 
 POLYYNE, BENZENE, ADAMANTANE = "C#CC#CC#CC#C", "c1ccccc1", "C1C2CC3CC1CC(C2)C3"
 PHENETHYLAMINE = "NCCc1ccccc1"
@@ -26,8 +26,9 @@ def settings(tmp_path):
         yield ShapeSettings(cache=tmp_path / "cache")
 
 
-def masses(ensemble):
-    return np.array([atom.GetMass() for atom in ensemble.molecule.GetAtoms()])
+def positions(smiles):
+    ensemble = low_energy_conformers(smiles, 0, 60)
+    return ensemble.molecule.GetConformer(ensemble.kept[0]).GetPositions()
 
 
 def test_known_shapes_land_at_their_corners(settings):
@@ -43,15 +44,11 @@ def test_known_shapes_land_at_their_corners(settings):
 
 @pytest.mark.parametrize("smiles", [POLYYNE, BENZENE, ADAMANTANE, PHENETHYLAMINE])
 def test_shape_does_not_depend_on_rotation_position_or_atom_order(smiles):
-    ensemble = low_energy_conformers(smiles, 0, 60)
-    atoms, weights = ensemble.positions[0], masses(ensemble)
+    atoms = positions(smiles)
     generator = np.random.default_rng(1)
     for _ in range(4):
         order = generator.permutation(len(atoms))
         moved = Rotation.random(rng=generator).apply(atoms[order]) + 10
-        np.testing.assert_allclose(
-            moment_ratios(moved, weights[order]), moment_ratios(atoms, weights), atol=1e-9
-        )
         # Atoms on one circle can be triangulated in several ways. Flat and sphere lie about 0.36 apart.
         np.testing.assert_allclose(alpha_distances(moved), alpha_distances(atoms), atol=0.01)
 
@@ -65,15 +62,15 @@ def test_a_salt_and_another_atom_order_have_the_very_same_shape(settings, tmp_pa
 
 
 def test_facets_of_a_convex_cage_cover_its_hull():
-    atoms = low_energy_conformers(ADAMANTANE, 0, 60).positions[0]
+    atoms = positions(ADAMANTANE)
     hydrogens = atoms[10:]
     centres, normals, areas = facets(hydrogens)
     assert areas.sum() == pytest.approx(ConvexHull(hydrogens).area, rel=0.01)
     assert (np.sum((centres - hydrogens.mean(axis=0)) * normals, axis=1) > 0).all()
 
 
-def test_conformers_differ_lie_in_the_window_and_have_rdkits_ratios():
-    ensemble = low_energy_conformers("OCCCCCN", 0, 60)
+def test_conformers_differ_lie_in_the_window_and_give_their_median_ratios(settings):
+    ensemble = low_energy_conformers("NCCCCCO", 0, 60)
     molecule = Chem.Mol(ensemble.molecule)
     energies = {}
     for conformer in molecule.GetConformers():
@@ -82,12 +79,16 @@ def test_conformers_differ_lie_in_the_window_and_have_rdkits_ratios():
         energies[conformer.GetId()] = field.CalcEnergy()
     kept = [number for number, energy in energies.items() if energy <= min(energies.values()) + 3]
     assert 1 < len(kept) < len(energies) == 16
-    expected = [
-        [rdMolDescriptors.CalcNPR1(molecule, n), rdMolDescriptors.CalcNPR2(molecule, n)] for n in kept
-    ]
-    found = [moment_ratios(atoms, masses(ensemble)) for atoms in ensemble.positions]
-    np.testing.assert_allclose(found, expected, atol=1e-6)
-    assert np.ptp(found, axis=0).min() > 0.01
+    assert ensemble.kept == kept
+    masses, ratios = np.array([atom.GetMass() for atom in molecule.GetAtoms()]), []
+    for number in kept:
+        atoms = molecule.GetConformer(number).GetPositions()
+        spread = np.linalg.eigvalsh(np.cov(atoms.T, aweights=masses))
+        moments = spread.sum() - spread[::-1]
+        ratios.append(moments[:2] / moments[2])
+    assert np.ptp(ratios, axis=0).min() > 0.01
+    found = describe_shapes(["NCCCCCO"], settings)[["npr1", "npr2"]].iloc[0]
+    np.testing.assert_allclose(found, np.median(ratios, axis=0), atol=1e-6)
 
 
 def test_a_molecule_without_a_shape_says_why_and_the_batch_goes_on(settings, capfd):
@@ -137,7 +138,7 @@ def test_worker_processes_give_the_serial_result(settings, tmp_path):
 
 def test_an_unusable_cache_is_named(tmp_path):
     (tmp_path / "shapes.sqlite").write_text("someone else's notes, and no database at all")
-    with pytest.raises(hp.InputError, match=r"shapes\.sqlite.*--cache"):
+    with pytest.raises(hp.InputError, match=r"shapes\.sqlite.*cache="):
         describe_shapes(["CCO"], ShapeSettings(cache=tmp_path))
     with pytest.raises(hp.InputError, match="no cache can be kept"):
         describe_shapes(["CCO"], ShapeSettings(cache=tmp_path / "shapes.sqlite" / "below"))

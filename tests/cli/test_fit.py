@@ -76,7 +76,7 @@ def test_ctrl_c_ends_quietly_and_writes_nothing(counts, tmp_path, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("hitprior.hitrate.sample", interrupt)
+    monkeypatch.setattr("hitprior.fitting.entry_points.sample", interrupt)
     assert fit(counts, tmp_path / "model.nc") == 130
     assert list(tmp_path.iterdir()) == [counts]
 

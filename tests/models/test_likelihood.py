@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
-from hitprior_models.kernels import pmf
-from hitprior_models.likelihood import below, log_pmf, upper_tail
+from hitprior_models.families.beta_binomial import BetaShapes
+from hitprior_models.families.logit_normal import LogitNormal
 
 
 def exact(y, n, log_a, log_b):
@@ -34,10 +33,14 @@ def exact(y, n, log_a, log_b):
         return [float(number) for number in numbers]
 
 
-def ours(*row):
-    columns, curvatures = [np.array([value], dtype=float) for value in row], np.empty((3, 1))
-    pmf.fill_curvatures(*columns, curvatures)
-    return np.concatenate([*pmf.value_and_slopes(*columns), *curvatures])
+def log_pmf(y, n, log_a, log_b):
+    return BetaShapes().log_pmf(y, n, np.broadcast_arrays(log_a, log_b))
+
+
+def ours(y, n, *log_shapes):
+    row = np.array([y], float), np.array([n], float), np.array(log_shapes, float)[:, None]
+    hessian = BetaShapes().hessian(*row)[..., 0]
+    return np.concatenate([BetaShapes().log_pmf_and_gradient(*row)[:, 0], hessian[np.triu_indices(2)]])
 
 
 @pytest.mark.parametrize(("y", "n"), [(0, 1), (0, 25), (1, 25), (2, 100), (617, 617), (900, 3000)])
@@ -56,10 +59,6 @@ def test_huge_shapes_give_the_binomial_limit():
     assert log_pmf(2, 100, np.log(2e13), np.log(9.8e14)) == pytest.approx(-1.2967685, abs=1e-7)
 
 
-def test_a_tiny_upper_tail_is_not_rounded_to_zero():
-    assert upper_tail(60, 100, np.log(2), np.log(198)) == pytest.approx(9.68385e-35, rel=1e-5, abs=0)
-
-
 def test_each_count_is_paired_with_its_own_number_of_tests():
     terms = log_pmf([0, 30], [15, 100], np.log(1), np.log(9))
     assert terms.shape == (2,)
@@ -71,11 +70,35 @@ def test_small_integer_types_do_not_overflow():
     assert log_pmf(hits, tests, 0.0, 0.0) == pytest.approx(np.log(float(Fraction(1, 128))))
 
 
-def test_the_lower_sum_is_scipys_cdf():
-    y = np.arange(21)
-    np.testing.assert_allclose(below(y, 20, np.log(0.7), np.log(5)), stats.betabinom.cdf(y - 1, 20, 0.7, 5))
-
-
 def test_an_impossible_count_has_no_probability_and_nan_stays_nan():
     assert log_pmf([-1, 11], 10, 0.0, 0.0).tolist() == [-np.inf, -np.inf]
     assert np.isnan(log_pmf(1, 10, [np.nan, 0.0], [0.0, np.nan])).all()
+
+
+def exact_logit_normal(y, n, mean, sd):
+    """The log-pmf by mpmath's quadrature, on pieces about the integrand's peak."""
+
+    def log_integrand(x, log1p=np.log1p, exp=np.exp):
+        return y * x - n * log1p(exp(x)) - ((x - mean) / sd) ** 2 / 2
+
+    grid = np.linspace(-60, 60, 120_001)
+    heights = log_integrand(grid)
+    peak, support = heights.max(), grid[heights > heights.max() - 40]
+    pieces = np.linspace(support[0] - 0.01, support[-1] + 0.01, 9)
+    area = mpmath.quad(lambda x: mpmath.exp(log_integrand(x, mpmath.log1p, mpmath.exp) - peak), pieces)
+    return float(peak + mpmath.log(area * comb(n, y) / sd / mpmath.sqrt(2 * mpmath.pi)))
+
+
+@pytest.mark.parametrize(
+    ("y", "n"), [(0, 1), (1, 1), (0, 25), (2, 100), (0, 10_000), (3, 10_000), (4000, 10_000), (617, 617)]
+)
+def test_the_logit_normal_matches_mpmath(y, n):
+    for mean, sd in itertools.product([-12, -4.5, 2], [0.05, 0.6, 1.7, 4]):
+        found = LogitNormal().log_pmf(y, n, [mean, np.log(sd)])
+        assert found == pytest.approx(exact_logit_normal(y, n, mean, sd), rel=0, abs=1e-6), (mean, sd)
+
+
+@given(st.integers(0, 5000), st.integers(0, 5000), st.floats(-15, 8), st.floats(0.05, 4))
+def test_any_logit_normal_row_matches_mpmath(y, misses, mean, sd):
+    found = LogitNormal().log_pmf(y, y + misses, [mean, np.log(sd)])
+    assert found == pytest.approx(exact_logit_normal(y, y + misses, mean, sd), rel=0, abs=1e-6)

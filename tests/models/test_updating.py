@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from hitprior_models.updating import Evidence, mean_rates, rate_tails
+from hitprior_models.families.beta_binomial import BetaShapes
+from hitprior_models.families.updated_rates import History
+from hitprior_models.inference.updating import PriorAndHistory, rates_with_tails
 
 # log a, log b, their standard deviations and correlation, hits, tests, offset
 CASES = {
@@ -18,13 +20,14 @@ CASES = {
 }
 
 
-def evidence_of(*cases):
+def known_from(*cases):
     log_a, log_b, sd_a, sd_b, correlation, hits, tests, offset = np.array(cases, dtype=float).T
-    return Evidence(log_a, log_b, sd_a**2, sd_b**2, correlation * sd_a * sd_b, hits, tests, offset)
+    covariance = np.array([[sd_a**2, correlation * sd_a * sd_b], [correlation * sd_a * sd_b, sd_b**2]])
+    return PriorAndHistory(BetaShapes(), np.array([log_a, log_b]), covariance, History(hits, tests, offset))
 
 
-def everything(evidence):
-    return np.array([*mean_rates(evidence), *rate_tails(evidence, 0.9, 0.05)])
+def everything(known):
+    return rates_with_tails(known, 0.9, 0.05)
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
@@ -36,7 +39,7 @@ def test_quadrature_matches_brute_force_sampling(case):
     b = np.exp(log_b + sd_b * (correlation * first + np.sqrt(1 - correlation**2) * second))
     rates = rng.beta(a + hits, b + (tests - hits) * np.exp(offset))
 
-    before, after, lower, upper, exceeds = everything(evidence_of(case))[:, 0]
+    before, after, lower, upper, exceeds = everything(known_from(case))[:, 0]
 
     assert before == pytest.approx(np.mean(a / (a + b)), rel=0.01)
     assert after == pytest.approx(rates.mean(), rel=0.01)
@@ -48,18 +51,18 @@ def test_quadrature_matches_brute_force_sampling(case):
 
 def test_known_shapes_give_the_conjugate_beta():
     beta = stats.beta(0.5 + 3, 40 + 17 * 2)
-    found = everything(evidence_of((np.log(0.5), np.log(40), 0, 0, 0, 3, 20, np.log(2))))[:, 0]
+    found = everything(known_from((np.log(0.5), np.log(40), 0, 0, 0, 3, 20, np.log(2))))[:, 0]
     assert found == pytest.approx([0.5 / 40.5, beta.mean(), *beta.interval(0.9), beta.sf(0.05)], rel=1e-6)
 
 
 def test_a_row_alone_equals_the_row_in_a_batch():
-    batch = everything(evidence_of(*list(CASES.values()) * 3))
+    batch = everything(known_from(*list(CASES.values()) * 3))
     for row, case in enumerate(CASES.values()):
-        np.testing.assert_array_equal(everything(evidence_of(case))[:, 0], batch[:, -len(CASES) + row])
+        np.testing.assert_array_equal(everything(known_from(case))[:, 0], batch[:, -len(CASES) + row])
 
 
 def test_a_row_without_shapes_is_missing_and_harms_no_other():
-    found = everything(evidence_of((np.nan,) * 5 + (0, 0, 0), CASES["a loose prior"]))
+    found = everything(known_from((np.nan,) * 5 + (0, 0, 0), CASES["a loose prior"]))
     assert np.isnan(found[:, 0]).all()
     assert np.isfinite(found[:, 1]).all()
 
@@ -67,7 +70,7 @@ def test_a_row_without_shapes_is_missing_and_harms_no_other():
 @given(st.floats(-3, 3), st.floats(0, 6), st.floats(0, 0.7), st.integers(0, 5), st.floats(-2, 2))
 def test_misses_lower_the_rate_and_its_upper_bound(log_a, log_b, sd, hits, offset):
     cases = [(log_a, log_b, sd, sd, 0.5, hits, hits + misses, offset) for misses in (1, 10, 100)]
-    _, after, _, upper, _ = everything(evidence_of(*cases))
+    _, after, _, upper, _ = everything(known_from(*cases))
     assert (np.diff(after) < 0).all()
     assert (np.diff(upper) < 0).all()
 
@@ -78,5 +81,5 @@ def test_intervals_hold_the_rate_whatever_the_assays_multiply_the_odds_by(offset
     rates = rng.beta(0.7, 14, 20_000)
     hits = rng.binomial(60, special.expit(special.logit(rates) + offset))
     cases = [(np.log(0.7), np.log(14), 0, 0, 0, count, 60, offset) for count in range(61)]
-    lower, upper, _ = rate_tails(evidence_of(*cases), 0.9, 0.05)
+    lower, upper = everything(known_from(*cases))[2:4]
     assert ((lower[hits] < rates) & (rates < upper[hits])).mean() == pytest.approx(0.9, abs=0.02)

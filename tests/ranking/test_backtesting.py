@@ -6,20 +6,19 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import hitprior as hp
-from hitprior.chemistry import scaffolds
-from hitprior.chemistry.features import Wanted, structure_features
-from hitprior.ranking.metrics import at_base_rates, discrimination
-from hitprior.ranking.rivals import scaffold_score
-from hitprior.ranking.splits import Structures, held_out_assays
-from hitprior.ranking.trials import Recipe, Trial
+from hitprior.model.terms.offset import AssayOffset
+from hitprior.ranking.backtesting.baselines import scaffold_score
+from hitprior.ranking.backtesting.holdout import held_out_assays, held_out_scaffolds
+from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination
+from hitprior.ranking.backtesting.split import Split
+from hitprior.ranking.inputs import FLAG_FEATURES
 
-RECIPE = Recipe(["logp"], 1, ["fingerprint"])
+MODEL = hp.Model.polynomial("logp", covariates="fingerprint", prior=hp.Prior())
 
 
 @pytest.fixture(scope="module")
-def structures(toxcast):
-    wanted = Wanted(descriptors=False, fingerprint=True)
-    return Structures.of(structure_features(toxcast.compounds.smiles, wanted, None))
+def described(toxcast):
+    return toxcast.with_features([*MODEL.features, *FLAG_FEATURES])
 
 
 def flipped(library, which):
@@ -61,21 +60,23 @@ def test_the_scaffold_score_is_badapples_product():
     assert found == pytest.approx([2 / 3.5 * 1 / 3.5 * 2 / 6.5] * 2 + [0, 0])
 
 
-def test_no_score_depends_on_the_held_out_outcomes(toxcast, structures):
-    (held_out,) = held_out_assays(toxcast, 1, seed=0)
+def test_no_score_depends_on_the_held_out_outcomes(described):
+    (held_out,) = held_out_assays(described, 1, seed=0)
 
     def scores(library):
-        trial = Trial.of(library, held_out, structures, None)
-        return trial.model_rates(RECIPE)[0] | trial.rival_scores()
+        split = Split.of(library, held_out, None)
+        return split.model_rates(MODEL)[0] | split.baseline_scores()
 
-    np.testing.assert_equal(scores(flipped(toxcast, toxcast.outcomes.assay.isin(held_out))), scores(toxcast))
+    np.testing.assert_equal(
+        scores(flipped(described, described.outcomes.assay.isin(held_out))), scores(described)
+    )
 
 
-def test_unseen_scaffolds_are_not_trained_on(toxcast, structures):
-    trial = Trial.of(toxcast, toxcast.assays[::2], structures, structures.held_out(0, 1))
-    scaffold = np.array(scaffolds(toxcast.compounds.smiles))
-    assert trial.judged.sum() > 100
-    assert not set(scaffold[trial.training]) & set(scaffold[trial.judged])
+def test_unseen_scaffolds_are_not_trained_on(described):
+    split = Split.of(described, described.assays[::2], held_out_scaffolds(described, 0, 1))
+    scaffold = described.features.scaffold
+    assert split.evaluated.sum() > 100
+    assert not set(scaffold[split.training]) & set(scaffold[split.evaluated])
 
 
 def test_on_toxcast_the_model_beats_the_usual_scores(toxcast):
@@ -121,14 +122,26 @@ def test_what_cannot_be_backtested_is_named(simulated):
         hp.backtest(simulated, ["weight"], splits=1)
 
 
-def test_no_model_learns_from_the_history_of_unseen_scaffolds(toxcast, structures):
-    unseen = structures.held_out(0, 1)
-    recipe = replace(RECIPE, offset=False)
+def test_no_model_learns_from_the_history_of_unseen_scaffolds(described):
+    unseen = held_out_scaffolds(described, 0, 1)
+    model = MODEL.without(AssayOffset)
 
     def priors(library):
-        trial = Trial.of(library, toxcast.assays[::2], structures, unseen)
-        return trial.model_rates(recipe)[0]["descriptors + fingerprint"]
+        split = Split.of(library, described.assays[::2], unseen)
+        return split.model_rates(model)[0]["descriptors + fingerprint"]
 
-    changed = flipped(toxcast, unseen[toxcast.outcomes.compound_id.cat.codes])
+    changed = flipped(described, unseen[described.outcomes.compound_id.cat.codes])
     # A row's own history chooses its quadrature rule, which moves the seventh digit.
-    np.testing.assert_allclose(priors(changed), priors(toxcast), rtol=1e-6)
+    np.testing.assert_allclose(priors(changed), priors(described), rtol=1e-6)
+
+
+def test_the_backtest_fits_the_model_that_it_is_given(simulated):
+    short = hp.backtest(simulated, ["logp"], 2, splits=1).table
+    same, other = (
+        hp.backtest(simulated, hp.Model.polynomial("logp", 2, family=family), splits=1).table
+        for family in ("beta-binomial", "binomial")
+    )
+    pd.testing.assert_frame_equal(same, short)
+    # History cannot move a binomial's rate.
+    assert other.log_score[0] == pytest.approx(other.log_score[1], rel=1e-6)
+    assert same.log_score[0] > same.log_score[1]

@@ -74,7 +74,7 @@ def test_a_flag_of_the_model_is_never_read_as_an_assay(simulated, tmp_path):
 @pytest.mark.parametrize("stream", [[], ["--stream", "--top", "2"]])
 def test_a_lone_flag_of_a_catalogue_is_not_taken_for_history_unasked(model, stream, tmp_path, capsys):
     table = pd.DataFrame({"smiles": [AMINE, "Oc1ccccc1"], "in_stock": [1, 0]})
-    with pytest.raises(hp.InputError, match=r"(?s)no assay named .in_stock.*hp.Layout"):
+    with pytest.raises(hp.InputError, match=r"(?s)no assay named .in_stock.*Layout.exclude="):
         hp.rank(model, table)
     table.to_csv(tmp_path / "vendor.csv", index=False)
     model.save(tmp_path / "model.nc")
@@ -107,7 +107,7 @@ def test_a_numbered_category_with_a_gap_still_matches_its_levels(tmp_path):
 
 
 def test_a_piece_of_a_stream_may_lack_every_value_of_a_covariate(simulated, tmp_path, monkeypatch):
-    monkeypatch.setattr("hitprior.ranking.catalogue.PIECE_ROWS", 2)
+    monkeypatch.setattr("hitprior.ranking.catalogue.streaming.PIECE_ROWS", 2)
     fit = hp.fit(simulated.compounds.assign(purity=np.linspace(80, 99, 4000)), "logp", covariates="purity")
     table = pd.DataFrame({"id": list("abcd"), "logp": 2.0, "purity": [90, 95, None, None]})
     for ranking in in_every_form(fit, table, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from rdkit import Chem
 
 import hitprior as hp
-from hitprior.ranking import catalogue
+from hitprior.ranking.catalogue import streaming as catalogue
 
 
 class Interrupted(Executor):

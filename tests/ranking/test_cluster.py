@@ -16,7 +16,7 @@ import pytest
 import hitprior as hp
 from hitprior.cli import main
 from hitprior.cli.computing import computing
-from hitprior.ranking import catalogue
+from hitprior.ranking.catalogue import streaming as catalogue
 
 distributed = pytest.importorskip("distributed")
 # Without an address for them, Dask serves its metrics pages on every interface.

@@ -82,8 +82,8 @@ def is_running(process):
 def test_ctrl_c_leaves_no_process_and_only_whole_parts(rank, catalogue_table, tmp_path):
     pd.concat([catalogue_table] * 500).to_csv("vendor.csv", index=False)
     script = (
-        "import sys; from hitprior.ranking import catalogue; catalogue.PIECE_ROWS = 500;"
-        "from hitprior.cli import main; sys.exit(main())"
+        "import sys; from hitprior.ranking.catalogue import streaming as catalogue; catalogue.PIECE_ROWS = "
+        "500;from hitprior.cli import main; sys.exit(main())"
     )
     command = [
         sys.executable,

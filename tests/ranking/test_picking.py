@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import hitprior as hp
+from hitprior.model.prediction import Prediction
 
 
 def test_the_cap_passes_over_a_scaffold_that_is_full(model, catalogue_table):
@@ -23,7 +24,7 @@ def test_the_cap_passes_over_a_scaffold_that_is_full(model, catalogue_table):
 def test_among_alike_assays_the_interval_is_that_of_one_more(model, simulated, budget):
     chosen = hp.pick(model, hp.rank(model, simulated), budget)
     rows, rng = chosen.compounds, np.random.default_rng(0)
-    a, b = np.exp(model.log_shape_draws(rows, 1000))
+    a, b = np.exp(Prediction.of(model, rows).parameter_draws(1000))
     misses = ((rows.n_tested - rows.n_active) * np.exp(rows.assay_offset)).to_numpy()
     totals = rng.binomial(1, rng.beta(a + rows.n_active.to_numpy(), b + misses)).sum(axis=1)
     assert chosen.expected_hits == pytest.approx(totals.mean(), abs=4 * totals.std() / np.sqrt(len(totals)))

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 import hitprior as hp
-from hitprior.ranking.flags import binomial_score
+from hitprior.ranking.history_scores import binomial_score
 
 RATES = ["prior_rate", "hit_rate", "lower", "upper", "p_frequent"]
 AMINE = "NCCc1ccccc1"

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 import hitprior as hp
 from hitprior.cli import main
-from hitprior.report.folder import report_folder, write_page
-from hitprior.report.page import Page, Picture, Section, Table
+from hitprior.report.page.blocks import Page, Picture, Section, Table
+from hitprior.report.page.folder import report_folder, write_page
 
 
 def write(out, table="first", summary=None, fail=None):

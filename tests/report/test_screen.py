@@ -8,8 +8,8 @@ import pytest
 
 import hitprior as hp
 from hitprior.cli import main
-from hitprior.report.stopwatch import Stopwatch
-from hitprior.report.study import run_study
+from hitprior.runtime.stopwatch import Stopwatch
+from hitprior.workflows.screen_study import run_study
 
 
 def test_the_folder_has_every_file_and_figure(report, summary):

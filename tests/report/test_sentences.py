@@ -6,10 +6,13 @@ import pytest
 
 import hitprior as hp
 from hitprior.cli import main
-from hitprior.report import screen_checks, screen_data, screen_effects, screen_selection
-from hitprior.report.page import Table
-from hitprior.report.stopwatch import Stopwatch
-from hitprior.report.study import run_study
+from hitprior.report.page.blocks import Table
+from hitprior.report.screen.check_sections import checks_section
+from hitprior.report.screen.data_sections import data_section
+from hitprior.report.screen.effect_sections import effects_section
+from hitprior.report.screen.selection_sections import comparison_section
+from hitprior.runtime.stopwatch import Stopwatch
+from hitprior.workflows.screen_study import run_study
 
 
 def study_of(mean_rate, logp, n_assays=12, active_assays=12):
@@ -21,7 +24,7 @@ def study_of(mean_rate, logp, n_assays=12, active_assays=12):
 
 
 def effect_findings(study):
-    return screen_effects.effects_section(study, screen_effects.ratios(study)).findings
+    return effects_section(study).findings
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +48,13 @@ def test_a_straight_effect_is_not():
 
 
 def test_the_table_of_checks_never_passes_a_value_outside_its_interval(bent):
-    table = next(block for block in screen_checks.checks_section(bent).blocks if isinstance(block, Table))
+    table = next(block for block in checks_section(bent).blocks if isinstance(block, Table))
     rows = table.frame[list(table.columns)]
     assert (rows.verdict == "fits").tolist() == rows.observed.between(rows.lower, rows.upper).tolist()
 
 
 def test_the_bars_of_the_comparison_agree_with_its_verdict(bent):
-    section = screen_selection.comparison_section(bent)
+    section = comparison_section(bent)
     (bars,) = hp.plot.comparison(bent.comparison).axes[1].containers[0].lines[2]
     (left, _), (right, _) = bars.get_segments()[1]
     is_tie = left <= 0 or (left + right) / 2 <= 4
@@ -63,7 +66,7 @@ def test_the_bars_of_the_comparison_agree_with_its_verdict(bent):
 def test_one_assay_with_every_hit_is_a_warning_and_no_error_is_quoted():
     logp = np.linspace(-1, 5, 600)
     study = study_of(0.1 * 1.5 ** (logp - 2), logp, n_assays=6, active_assays=1)
-    assert 'One assay, "a0", holds every hit.' in " ".join(screen_data.data_section(study.library).warnings)
+    assert 'One assay, "a0", holds every hit.' in " ".join(data_section(study.library).warnings)
     last = effect_findings(study)[-1]
     assert "There is none for assays in general" in last
     assert "ever active" not in last

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import hitprior as hp
-from hitprior.runtime.files import replacing, replacing_together
-from hitprior.screens import write_csv
+from hitprior.io.csv_writer import write_csv
+from hitprior.runtime.outputs import replacing, replacing_together
 
 
 def contents(folder):

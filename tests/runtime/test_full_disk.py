@@ -15,7 +15,7 @@ from pathlib import Path
 import hitprior as hp
 from hitprior.chemistry.shape_cache import open_cache
 from hitprior.cli import main
-from hitprior.report.folder import report_folder
+from hitprior.report.page.folder import report_folder
 
 library = hp.prepare(hp.datasets.simulate(600, 10, seed=1))
 library.compounds.to_csv("counts.csv", index=False)

@@ -55,13 +55,14 @@ import os
 import numpy as np
 
 import hitprior as hp
-from hitprior_models.kernels import pmf
+from hitprior_models.families.beta_binomial import BetaShapes, beta_pmf
 
-assert not any(os.access(folder, os.W_OK) for folder in (os.environ["HOME"], os.path.dirname(pmf.__file__)))
+folders = os.environ["HOME"], os.path.dirname(beta_pmf.__file__)
+assert not any(os.access(folder, os.W_OK) for folder in folders)
 # One hit in four tests, with a uniform rate, has the probability 1/5.
-print(np.exp(pmf.value_and_slopes(np.ones(1), np.full(1, 4.0), np.zeros(1), np.zeros(1))[0]).round(6))
+print(np.exp(BetaShapes().log_pmf([1], 4, [0, 0])).round(6))
 print(hp.diversity.describe_shapes(["c1ccccc1"]).npr1.round(2).tolist())
-import hitprior_models.sampling, hitprior.report
+import hitprior_models.pymc.nuts, hitprior.report
 """
 
 

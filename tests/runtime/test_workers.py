@@ -27,7 +27,7 @@ def stall(*_):
     os.write(1, b"%d\\n" % os.getpid())
     time.sleep(600)
 
-batches.map_here = stall
+batches._map_chunk = stall
 sys.exit(main(["prepare", "screen.csv", "--out", "compounds.csv", "--jobs", "2"]))
 """
 

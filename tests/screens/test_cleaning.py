@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import hitprior as hp
 from hitprior.chemistry.ionisation import ACIDS, BASES
-from hitprior.screens import settle
+from hitprior.screens.cleaning.replicates import resolve_replicates
 
 # logP, heavy atoms and ionisation class, on both sides of each limit.
 PROPERTIES = {
@@ -119,7 +119,9 @@ def test_the_papers_rules_run_in_the_papers_order():
 )
 def test_replicates_keep_the_sign_of_most_hits(replicates, outcome):
     table = pd.DataFrame({"id": "a", "assay": "A", "outcome": replicates})
-    assert settle(hp.read_screen(table, hp.Layout(minus_one="hit"))).outcomes.outcome.tolist() == [outcome]
+    assert resolve_replicates(
+        hp.read_screen(table, hp.Layout(minus_one="hit"))
+    ).outcomes.outcome.tolist() == [outcome]
 
 
 @pytest.mark.parametrize("smiles", ["", "CC O", "CCOé", "*c1ccccc1", "[Na+].[Cl-]"])
@@ -157,7 +159,7 @@ def test_concentrations_that_differ_by_a_few_per_cent_are_one():
     screen = hp.read_screen(table.assign(outcome=1, concentration=rng.normal(10, 0.15, 10_000)))
     removed = hp.prepare(screen).attrition.set_index("rule").removed_outcomes
     assert removed[removed > 0].to_dict() == {"replicates settled by majority": 5000}
-    assert settle(screen).unused == {"merged with their replicates": 5000}
+    assert resolve_replicates(screen).unused == {"results merged with their replicates": 5000}
 
 
 @pytest.mark.parametrize(
@@ -166,9 +168,11 @@ def test_concentrations_that_differ_by_a_few_per_cent_are_one():
 def test_of_several_concentrations_the_nearest_to_the_assays_usual_one_is_kept(levels, kept):
     usual = [(f"c{row}", 10.0, 0) for row in range(5)]
     rows = [*usual, *(("series", level, int(level == kept)) for level in levels)]
-    settled = settle(hp.read_screen(pd.DataFrame(rows, columns=["id", "dose", "outcome"]).assign(assay="A")))
+    settled = resolve_replicates(
+        hp.read_screen(pd.DataFrame(rows, columns=["id", "dose", "outcome"]).assign(assay="A"))
+    )
     assert settled.compounds.n_active.tolist() == [0, 0, 0, 0, 0, 1]
-    assert settled.unused == {"at a compound's other concentrations": len(levels) - 1}
+    assert settled.unused == {"results at a compound's other concentrations": len(levels) - 1}
 
 
 def test_a_compound_in_two_files_is_counted_once_and_its_merging_is_no_removal(tmp_path):
@@ -189,7 +193,7 @@ def test_an_assay_of_one_compound_does_not_leak_its_result():
 
 def test_an_unknown_assay_counts_as_average_and_is_reported(wide):
     scale = hp.prepare(hp.read_screen(wide)).assay_scale
-    outcomes = settle(hp.read_screen(pd.DataFrame({"id": ["x", "y"], "new": [1, None]}))).outcomes
+    outcomes = resolve_replicates(hp.read_screen(pd.DataFrame({"id": ["x", "y"], "new": [1, None]}))).outcomes
     assert scale.offsets(outcomes) == pytest.approx([0, 0], abs=1e-12)
     assert scale.unknown(outcomes) == ["new"]
 

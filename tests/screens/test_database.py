@@ -10,7 +10,10 @@ import pandas as pd
 import pytest
 
 import hitprior as hp
-from hitprior.screens import database, long, reading, settle
+from hitprior.io import database
+from hitprior.screens.cleaning.replicates import resolve_replicates
+from hitprior.screens.reading import long
+from hitprior.screens.reading import reader as reading
 
 
 @pytest.fixture
@@ -40,7 +43,7 @@ def test_a_table_larger_than_the_memory_allowed_spills_and_is_cleaned_up(many_ro
         long.LongTables, "screen", lambda self: spilled.extend(scratch.glob("*/*")) or gather(self)
     )
     with hp.limit_jobs(1):
-        table = settle(hp.read_screen(path)).compounds
+        table = resolve_replicates(hp.read_screen(path)).compounds
     assert table.compound_id.tolist() == expected.index.astype(str).tolist()
     assert table.n_active.tolist() == expected.tolist()
     assert spilled
@@ -51,7 +54,7 @@ def test_a_table_larger_than_the_memory_allowed_spills_and_is_cleaned_up(many_ro
 def test_a_full_disk_is_named_and_leaves_nothing(many_rows, scratch):
     script = f"""
 import resource, hitprior as hp
-from hitprior.screens import database
+from hitprior.io import database
 database.MEMORY_LIMIT = "40MB"
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 try:

@@ -5,7 +5,9 @@ import pytest
 from rdkit import Chem
 
 import hitprior as hp
-from hitprior.screens import read_chunks, settle, write_csv
+from hitprior.io.csv_writer import write_csv
+from hitprior.screens.cleaning.replicates import resolve_replicates
+from hitprior.screens.reading.reader import read_chunks
 
 
 def compounds(source, **layout):
@@ -125,7 +127,7 @@ def test_unicode_needs_no_option(wide, write, encoding):
 @pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
 def test_a_code_page_is_named_as_the_cause_and_then_read(wide, write, encoding):
     path = write(wide.to_csv(index=False), encoding=encoding)
-    with pytest.raises(hp.InputError, match=r"screen\.csv: the text is not (?i:utf-8).*--encoding"):
+    with pytest.raises(hp.InputError, match=r"screen\.csv: the text is not (?i:utf-8).*encoding="):
         hp.read_screen(path)
     pd.testing.assert_frame_equal(compounds(path, encoding=encoding), compounds(wide))
 
@@ -140,7 +142,7 @@ def test_a_workbook_is_read_from_its_one_table_or_the_sheet_named(wide, tmp_path
     with pd.ExcelWriter(path) as book:
         wide.to_excel(book, sheet_name="March", index=False)
         wide[:2].to_excel(book, sheet_name="April", index=False)
-    with pytest.raises(hp.InputError, match=r'"March", "April".*--sheet'):
+    with pytest.raises(hp.InputError, match=r'"March", "April".*sheet='):
         hp.read_screen(path)
     assert len(compounds(path, sheet="april")) == 2
 
@@ -176,10 +178,10 @@ def test_an_unreadable_record_is_rejected_and_the_rest_go_on(wide, tmp_path):
 @pytest.mark.parametrize("rows", [1, 3, 10])
 def test_chunks_add_up_to_the_whole(wide, write, rows):
     path = write(wide.drop(columns="compound_id").to_csv(index=False))
-    chunks = [settle(chunk).compounds for chunk in read_chunks(path, None, rows)]
+    chunks = [resolve_replicates(chunk).compounds for chunk in read_chunks(path, None, rows)]
     assert max(map(len, chunks)) <= rows
     pd.testing.assert_frame_equal(
-        pd.concat(chunks, ignore_index=True), settle(hp.read_screen(path)).compounds
+        pd.concat(chunks, ignore_index=True), resolve_replicates(hp.read_screen(path)).compounds
     )
 
 
@@ -211,13 +213,13 @@ BAD = {
     HEADER + "a,CCO,0.4,2\n": "line 2: n_active is 0.4",
     HEADER + "a,CCO,1,many\n": 'line 2: n_tested is "many"',
     HEADER + "a,CCO,1,inf\n": 'line 2: n_tested is "inf"',
-    HEADER + "a,CCO,1,1.000\n": "line 2: .*--decimal",
-    HEADER + 'a,CCO,1,"1,000"\n': "line 2: .*--decimal",
+    HEADER + "a,CCO,1,1.000\n": "line 2: .*decimal=",
+    HEADER + 'a,CCO,1,"1,000"\n': "line 2: .*decimal=",
     'smiles,A,note\nCCO,1,"5 inch\nCCN,0,x\nCCC,0,y\n': "line 2: a quotation mark",
     'smiles\nCCO\n"CCN\nCCC\n': "line 3: a quotation mark",
     "smiles,A,A\nCCO,1,0\n": 'more than one column is named "A"',
-    "smiles,n_active\nCCO,1\n": "needs n_tested.*--n-tested-column",
-    "Name,Struktur\na,CCO\n": 'no column of structures among "Name", "Struktur".*--smiles-column',
+    "smiles,n_active\nCCO,1\n": "needs n_tested.*n_tested_column=",
+    "Name,Struktur\na,CCO\n": 'no column of structures among "Name", "Struktur".*smiles_column=',
     "id,smiles,assay,outcome\na,CCO,A,1\nb,CCN,,0\n": 'line 3: "assay" is empty',
     "id,assay,outcome,conc\na,A,1,10\nb,A,0,high\n": 'line 3: conc is "high"',
     "id,assay,outcome,logp\na,A,1,1\na,B,0,high\n": 'line 3: logp is "high"',
@@ -262,4 +264,4 @@ def test_an_outsize_smiles_costs_only_its_row(write):
 def test_an_id_merged_down_its_results_speaks_for_each(tmp_path):
     table = pd.DataFrame({"id": list("aab"), "assay": list("ABA"), "outcome": [1, 0, 0]})
     table.set_index(["id", "assay"]).to_excel(tmp_path / "merged.xlsx")
-    assert settle(hp.read_screen(tmp_path / "merged.xlsx")).compounds.n_tested.tolist() == [2, 1]
+    assert resolve_replicates(hp.read_screen(tmp_path / "merged.xlsx")).compounds.n_tested.tolist() == [2, 1]

@@ -12,7 +12,7 @@ import xlsxwriter
 from rdkit import Chem
 
 import hitprior as hp
-from hitprior.screens.formats import excel
+from hitprior.io.formats import excel
 
 
 @pytest.mark.parametrize("ending", ["csv", "smi", "sdf"])

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import hitprior as hp
-from hitprior.screens import read_chunks
+from hitprior.screens.reading.reader import read_chunks
 
 
 @pytest.mark.parametrize("name", ["covalent", "active", "assay", "hits", "dose", "LogP", "set*"])

@@ -2,10 +2,10 @@
 
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import hitprior as hp
-from hitprior.screens import settle
+from hitprior.screens.cleaning.replicates import resolve_replicates
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_a_public_file_has_its_published_counts(data_dir, name, compounds, assay
 
 def test_both_copies_of_clemons_agree(data_dir):
     upstream, copy = (
-        settle(hp.read_screen(data_dir / "screens" / name))
+        resolve_replicates(hp.read_screen(data_dir / "screens" / name))
         for name in ("CpdsVsProteinTable.txt", "clemons_15252x100.csv.gz")
     )
     assert len(copy.compounds) == 15_252
@@ -39,7 +39,7 @@ def test_both_copies_of_clemons_agree(data_dir):
 def test_toxcast_has_the_counts_that_pandas_gives(data_dir):
     path = data_dir / "screens" / "toxcast_data.csv.gz"
     matrix = pd.read_csv(path, index_col="smiles")
-    table = settle(hp.read_screen(path)).compounds
+    table = resolve_replicates(hp.read_screen(path)).compounds
     assert matrix.shape == (8_615, 617)
     assert table.n_active.tolist() == matrix.sum(axis=1).tolist()
     assert table.n_tested.tolist() == matrix.count(axis=1).tolist()
@@ -48,7 +48,7 @@ def test_toxcast_has_the_counts_that_pandas_gives(data_dir):
 def test_an_old_pubchem_table_asks_for_structures(data_dir):
     screen = hp.read_screen(data_dir / "user_files" / "AID_743200_datatable_all.csv")
     assert (screen.assays, screen.n_hits, screen.n_results) == (["AID743200"], 949, 949 + 516)
-    with pytest.raises(hp.InputError, match="--structures"):
+    with pytest.raises(hp.InputError, match="structures="):
         hp.prepare(screen)
 
 
@@ -56,7 +56,7 @@ def test_a_chembl_export_asks_for_a_column_and_a_threshold(data_dir):
     path = data_dir / "user_files" / "chembl_1A2_test_data.csv"
     screen = hp.read_screen(path)
     assert (len(screen.compounds), screen.compounds.smiles.isna().sum()) == (999, 8)
-    with pytest.raises(hp.InputError, match=r"--outcome-column.*pChEMBL Value.*--active-above"):
+    with pytest.raises(hp.InputError, match=r"outcome_column=.*pChEMBL Value.*active_above="):
         hp.prepare(screen)
     with pytest.raises(hp.InputError, match="several units"):
         hp.read_screen(path, hp.Layout(outcome_column="Standard Value", active_below=1000))
@@ -67,7 +67,7 @@ def test_a_chembl_export_asks_for_a_column_and_a_threshold(data_dir):
 
 def test_the_follow_up_table_asks_which_assay_is_meant(data_dir):
     path = data_dir / "screens" / "pubchem25_confirmatory.csv.gz"
-    with pytest.raises(hp.InputError, match="--assay-column"):
+    with pytest.raises(hp.InputError, match="assay_column="):
         hp.read_screen(path)
     screen = hp.read_screen(path, hp.Layout(assay_column="primary_aid", outcome_column="confirmatory"))
     assert (screen.n_results, len(screen.assays)) == (37_906, 25)
@@ -78,8 +78,10 @@ def test_the_offset_explains_the_part_of_toxcasts_excess_that_is_due_to_its_assa
     table = hp.prepare(screen, hp.Protocol(min_tested=15)).compounds
 
     def observed_over_fitted(offset):
-        shapes = hp.fit(table, ["logp", "fsp3", "heavy_atoms"], degree=2, offset=offset).log_shapes(table)
-        rates = expit(shapes.log_a + offset * table.assay_offset - shapes.log_b)
+        means = (
+            hp.fit(table, ["logp", "fsp3", "heavy_atoms"], degree=2, offset=offset).predict(table).hit_rate
+        )
+        rates = expit(logit(means) + offset * table.assay_offset)
         return table.n_active.sum() / (table.n_tested * rates).sum()
 
     assert observed_over_fitted(False) > 1.2

@@ -9,7 +9,8 @@ import pytest
 
 import hitprior as hp
 from hitprior.cli import main
-from hitprior.screens import read_chunks, settle
+from hitprior.screens.cleaning.replicates import resolve_replicates
+from hitprior.screens.reading.reader import read_chunks
 
 
 @pytest.fixture
@@ -87,7 +88,7 @@ def test_the_advice_covers_every_file_and_survives_a_shell(write, ask, counts, n
 
 
 def test_a_catalogue_read_in_pieces_is_asked_the_same(files):
-    with pytest.raises(hp.InputError, match="--assays 'K"):
+    with pytest.raises(hp.InputError, match="assays='K"):
         next(read_chunks(files / "panel_tallies.csv", hp.Layout(active_above=90), 1))
 
 
@@ -138,13 +139,13 @@ def test_a_flag_in_a_catalogue_does_not_become_a_history(columns):
         pd.DataFrame({"smiles": ["C" * size for size in range(1, 13)], **columns}),
         next(iter(columns)),
     )
-    with pytest.raises(hp.InputError, match=f"--exclude '?{flag}"):
+    with pytest.raises(hp.InputError, match=f"exclude=..{flag}"):
         hp.read_screen(table)
     assert hp.read_screen(table, hp.Layout(exclude=flag)).kind == "structures"
 
 
 def test_a_column_of_counts_is_not_an_assay_whatever_its_name(rare_hits):
-    with pytest.raises(hp.InputError, match="--exclude anything"):
+    with pytest.raises(hp.InputError, match=r"exclude=..anything"):
         hp.read_screen(rare_hits.assign(anything=[0, 1] * 48 + [2, 2, 3, 4]))
     table = rare_hits.assign(anything=[0, 1, 1, 2, 3] * 20)
     assert hp.read_screen(table).n_results == 1000
@@ -190,7 +191,9 @@ def test_minus_one_is_a_question_with_three_answers(rare_hits, write, ask, count
 
 def test_a_hit_in_the_other_direction_keeps_its_sign():
     table = pd.DataFrame({"id": ["a"], "A": [-1], "B": [1], "C": [0]})
-    assert settle(hp.read_screen(table, hp.Layout(minus_one="hit"))).outcomes.outcome.tolist() == [-1, 1, 0]
+    assert resolve_replicates(
+        hp.read_screen(table, hp.Layout(minus_one="hit"))
+    ).outcomes.outcome.tolist() == [-1, 1, 0]
 
 
 def test_a_charge_of_minus_one_can_be_left_out(rare_hits, write, ask, counts):

@@ -9,8 +9,8 @@ from rdkit import Chem
 
 import hitprior as hp
 from hitprior.cli import main
-from hitprior.screens import settle
-from hitprior.screens.files import check_not_input
+from hitprior.io.paths import check_not_input
+from hitprior.screens.cleaning.replicates import resolve_replicates
 
 RACEMATE = "C[C@H](O)c1ccccc1 |&1:1|"
 
@@ -74,7 +74,7 @@ def test_a_field_gives_the_structure_that_an_alias_hides(files, write):
 
 
 def test_a_blank_line_in_a_drawing_costs_neither_the_row_nor_a_charge(files, write):
-    table = settle(hp.read_screen(files / "blank_before_end.sdf")).compounds
+    table = resolve_replicates(hp.read_screen(files / "blank_before_end.sdf")).compounds
     assert table.smiles[:2].tolist() == ["NCCc1ccccc1", "CC(=O)Nc1ccc(O)cc1"]
     assert table[["n_active", "status"]].to_numpy().tolist() == [[1, "ok"], [0, "ok"], [2, "ok"]]
     charged = as_sdf(Chem.MolFromSmiles("C[N+](C)(C)C")).replace("M  CHG", "\n\nM  CHG")
@@ -124,7 +124,7 @@ def one_id(*smiles):
 )
 def test_tautomers_and_drawings_with_less_stereochemistry_are_one_compound(write, kept, other):
     for pair in ((kept, other), (other, kept)):
-        table = settle(hp.read_screen(one_id(*pair))).compounds
+        table = resolve_replicates(hp.read_screen(one_id(*pair))).compounds
         assert table[["smiles", "n_tested", "status"]].to_numpy().tolist() == [[kept, 2, "ok"]]
         layout = hp.Layout(structures=write(one_id(*pair)[["id", "smiles"]].to_csv(index=False)))
         table = hp.read_screen(one_id(*pair).drop(columns="smiles"), layout).compounds

@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 
 import hitprior as hp
-from hitprior.screens import settle
+from hitprior.screens.cleaning.replicates import resolve_replicates
 
 
 def counts(source, **layout):
-    table = settle(hp.read_screen(source, hp.Layout(**layout))).compounds
+    table = resolve_replicates(hp.read_screen(source, hp.Layout(**layout))).compounds
     return {row.compound_id: (row.n_active, row.n_tested) for row in table.itertuples()}
 
 
@@ -16,7 +16,7 @@ def long(outcomes, **columns):
 
 @pytest.mark.parametrize("table", [long([1, 2, 1]), pd.DataFrame({"id": ["a", "b"], "A": [1, 2]})])
 def test_ones_and_twos_are_refused_until_the_coding_is_named(table):
-    with pytest.raises(hp.InputError, match="--active 2 --inactive 1"):
+    with pytest.raises(hp.InputError, match="active='2', inactive='1'"):
         hp.read_screen(table)
     assert hp.read_screen(table, hp.Layout(active=2, inactive=1)).n_hits == 1
 
@@ -38,7 +38,7 @@ def test_an_unknown_word_is_an_error_that_counts_the_words(as_wide):
 
 def test_ones_and_minus_ones_alone_are_refused_until_the_coding_is_named():
     table = long([1, *[-1] * 11])
-    with pytest.raises(hp.InputError, match="--minus-one inactive"):
+    with pytest.raises(hp.InputError, match="minus_one='inactive'"):
         hp.read_screen(table)
     assert counts(table, active=1, inactive=-1) == counts(table, minus_one="inactive") == {"a": (1, 12)}
 
@@ -50,12 +50,12 @@ def test_properties_and_flags_are_not_assays_and_the_assays_are_listed(wide):
     assert screen.compounds.is_natural_product.tolist() == [0, 1, 0, 0]
     assert hp.read_screen(table, hp.Layout(exclude="*ase")).assays == ["GPCR"]
     assert hp.read_screen(table, hp.Layout(assays=["gpcr", "is_*"])).assays == ["GPCR", "is_natural_product"]
-    with pytest.raises(hp.InputError, match=r'"kinsae" is not among.*--exclude'):
+    with pytest.raises(hp.InputError, match=r'"kinsae" is not among.*exclude='):
         hp.read_screen(table, hp.Layout(exclude="kinsae"))
 
 
 def test_an_assay_with_one_bad_cell_is_not_dropped_in_silence(wide):
-    with pytest.raises(hp.InputError, match=r'(?s)row 4: "0\.4" in column "ion".*--exclude'):
+    with pytest.raises(hp.InputError, match=r'(?s)row 4: "0\.4" in column "ion".*exclude='):
         hp.read_screen(wide.assign(ion=[0, 1, 0, 0.4]))
 
 
@@ -104,13 +104,13 @@ def test_the_comma_of_a_count_sets_off_thousands(write):
 
 
 def test_a_comma_that_could_be_either_mark_is_not_guessed(write):
-    with pytest.raises(hp.InputError, match=r'(?s)line 2: logp is "1,234".*--decimal'):
+    with pytest.raises(hp.InputError, match=r'(?s)line 2: logp is "1,234".*decimal='):
         hp.read_screen(write("id\tA\tlogp\na\t1\t1,234\n"))
 
 
 def test_readouts_need_a_threshold_and_two_thresholds_give_signs():
     table = long([72.5, 50, 3, -60]).rename(columns={"outcome": "inhibition"}).assign(smiles="CCCCCCO")
-    with pytest.raises(hp.InputError, match="--active-above"):
+    with pytest.raises(hp.InputError, match="active_above="):
         hp.prepare(hp.read_screen(table))
     assert counts(table, active_above=50) == {"a": (2, 4)}
     assert counts(table, active_below=3) == {"a": (2, 4)}
@@ -141,7 +141,7 @@ def test_concentrations_in_different_units_are_compared_in_one():
 def test_a_long_table_with_unknown_names_is_not_taken_for_replicates():
     table = pd.DataFrame({"id": list("aabb"), "Versuch": list("ABAB"), "Ergebnis": [1, 0, 0, 0]})
     for unclear in (table, table.rename(columns={"Ergebnis": "outcome"})):
-        with pytest.raises(hp.InputError, match="--assay-column"):
+        with pytest.raises(hp.InputError, match="assay_column="):
             hp.read_screen(unclear)
     assert counts(table, assay_column="versuch") == {"a": (1, 2), "b": (0, 2)}
 
@@ -164,7 +164,7 @@ PUBCHEM += "RESULT_TYPE,,,,\n"
 def test_a_folder_of_pubchem_tables_takes_structures_from_a_second_file(write, tmp_path):
     write(PUBCHEM + "1,11,5,Active,1\n2,12,,Inactive,0\n3,13,6,Inactive,0\n", "AID_1_datatable.csv")
     write(PUBCHEM + "1,21,5,Inactive,0\n2,12,,Inactive,0\n", "AID_2_datatable.csv")
-    with pytest.raises(hp.InputError, match="--structures"):
+    with pytest.raises(hp.InputError, match="structures="):
         hp.prepare(hp.read_screen(tmp_path))
     structures = write("CID,SID,SMILES,library\n5,11,CCCCCCO,x\n,12,CCCCCCN,y\n", "structures.csv")
     library = hp.prepare(hp.read_screen(tmp_path, hp.Layout(structures=structures)))
@@ -180,7 +180,7 @@ def test_a_folder_of_pubchem_tables_takes_structures_from_a_second_file(write, t
 def test_files_of_one_assay_each_are_not_taken_for_replicates(write, tmp_path):
     for name in ("kinase", "GPCR"):
         write("id,inhibition,sd\na,70,2\nb,5,3\n", f"{name}.csv")
-    with pytest.raises(hp.InputError, match="--outcome-column"):
+    with pytest.raises(hp.InputError, match="outcome_column="):
         hp.read_screen(tmp_path, hp.Layout(active_above=50))
     assert counts(tmp_path, active_above=50, outcome_column="inhibition") == {"a": (2, 2), "b": (0, 2)}
 
@@ -195,7 +195,7 @@ def test_structures_alone_come_back_row_for_row():
     table = pd.DataFrame(
         {"id": ["a", "a", None], "smiles": ["CCO", "CCO", "?"], "status": "sold", "label": "x"}
     )
-    settled = settle(hp.read_screen(table))
+    settled = resolve_replicates(hp.read_screen(table))
     assert settled.outcomes is None
     assert settled.compounds.smiles.tolist() == ["CCO", "CCO", "?"]
     assert settled.compounds.input_status.tolist() == ["sold"] * 3
@@ -249,5 +249,5 @@ def test_a_column_named_must_be_in_the_screen_or_its_structures(write):
     assert (
         hp.read_screen(screen, hp.Layout(structures=structures, logp_column="clogp")).compounds.logp[0] == 1.5
     )
-    with pytest.raises(hp.InputError, match="--logp-column"):
+    with pytest.raises(hp.InputError, match="logp_column="):
         hp.read_screen(screen, hp.Layout(structures=structures, logp_column="xlogp"))

@@ -41,7 +41,7 @@ def map_structures[T](
     [3, StructureError('no structure')]
     """
     structures = list(smiles)
-    work = partial(map_here, function)
+    work = partial(_map_chunk, function)
     chunks = batched(structures, _CHUNK)
     if executor is None and len(structures) <= _CHUNK:
         return work(structures)
@@ -78,8 +78,7 @@ def tabulate_structures(
     return table.set_axis(smiles.index) if isinstance(smiles, pd.Series) else table
 
 
-def map_here[T](function: Callable[[Chem.Mol], T], structures: Iterable[str]) -> list[T | StructureError]:
-    """Return what `map_structures` does, from this thread and with no progress bar."""
+def _map_chunk[T](function: Callable[[Chem.Mol], T], structures: Iterable[str]) -> list[T | StructureError]:
     results: list[T | StructureError] = []
     with using_rdkit():
         for smiles in structures:

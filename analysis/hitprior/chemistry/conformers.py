@@ -10,7 +10,6 @@ from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 
 from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import StructureError
-from hitprior_models.arrays import FloatArray
 
 CONFORMERS = 16
 ENERGY_WINDOW = 3.0  # kcal/mol
@@ -26,10 +25,10 @@ _ROUNDS = 10
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Conformers of a molecule with its hydrogens. ``positions`` is conformers × atoms × 3, in ångström."""
+    """A molecule with its hydrogens and conformers, and the ids of those of low energy."""
 
     molecule: Chem.Mol
-    positions: FloatArray
+    kept: list[int]
     force_field: str
 
 
@@ -63,8 +62,8 @@ def low_energy_conformers(smiles: str, seed: int, seconds: float) -> Ensemble:
         raise StructureError("no conformer found") from error
     if not np.isfinite(energies).any():
         raise StructureError("no conformer converged")
-    positions = np.array([conformer.GetPositions() for conformer in molecule.GetConformers()])
-    return Ensemble(molecule, positions[energies <= energies.min() + ENERGY_WINDOW], force_field)
+    ids = np.array([conformer.GetId() for conformer in molecule.GetConformers()])
+    return Ensemble(molecule, ids[energies <= energies.min() + ENERGY_WINDOW].tolist(), force_field)
 
 
 def _embed(molecule: Chem.Mol, seed: int, deadline: float) -> None:

@@ -1,62 +1,83 @@
-"""All that a ranking wants of a structure, from one parse."""
+"""Everything that hitprior computes from a structure, by name, from one parse."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from rdkit import Chem
 
 from hitprior.chemistry.alerts import pains
-from hitprior.chemistry.batches import map_here, map_structures
-from hitprior.chemistry.descriptors import descriptor_values, scaffold_smiles
-from hitprior.chemistry.fingerprints import Bits, morgan_bits
+from hitprior.chemistry.batches import tabulate_structures
+from hitprior.chemistry.descriptors import DESCRIPTORS, descriptor_values, scaffold_smiles
+from hitprior.chemistry.fingerprints import morgan_bits
 from hitprior.chemistry.ionisation import ionisation_class
-from hitprior.chemistry.parents import StructureError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BITS = "fingerprint_bits"
+# Each function with the columns that it gives, and their types.
+_SOURCES: dict[Callable[[Chem.Mol], Any], dict[str, str]] = {
+    descriptor_values: dict.fromkeys(DESCRIPTORS, "float64") | {"heavy_atoms": "Int64"},
+    ionisation_class: {"ionisation": "str"},
+    scaffold_smiles: {"scaffold": "str"},
+    pains: {"pains_filter": "str"},
+    morgan_bits: {BITS: "object"},
+}
+# What a model may name without the table having it.
+COMPUTED = (*DESCRIPTORS, "ionisation")
 
 
-@dataclass(frozen=True)
-class Wanted:
-    """The features that cost time and are not always needed."""
+def describe(
+    smiles: Iterable[str], *, ionisation: bool = False, executor: Executor | None = None
+) -> pd.DataFrame:
+    """Compute the descriptors of each structure's parent.
 
-    descriptors: bool
-    fingerprint: bool
-    ionisation: bool = False
+    A salt, a charged form and any atom order of one compound give the same values.
+
+    Parameters
+    ----------
+    smiles
+        SMILES or CXSMILES, of up to 10,000 characters and 1,000 atoms, hydrogens included
+        (insulin has 788). A Series keeps its index.
+    ionisation
+        Add the column ``ionisation``: neutral, acid, base, zwitterion, cation or anion.
+    executor
+        Where to run. The default is every local core.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row for each input: ``smiles`` as given, ``logp`` (Wildman and Crippen), ``fsp3`` (the share of
+        carbons that are sp3), ``heavy_atoms``, ``fmf`` (the share of heavy atoms in rings and the linkers
+        between them) and ``status``, which is "ok" or the reason why the values are missing.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> hp.describe(["NCCc1ccccc1.Cl", "[Na+].[Cl-]"]).round(2)
+               smiles  logp  fsp3  heavy_atoms   fmf               status
+    0  NCCc1ccccc1.Cl  1.19  0.25            9  0.67                   ok
+    1     [Na+].[Cl-]   NaN   NaN         <NA>   NaN  no organic fragment
+    """
+    return structure_features(smiles, [*DESCRIPTORS, *["ionisation"] * ionisation], executor)
 
 
-class Features(NamedTuple):
-    """One structure's features. They are missing unless ``status`` is "ok"."""
-
-    status: str
-    descriptors: tuple[float, ...] | None = None
-    bits: Bits | None = None
-    pains: str | None = None
-    scaffold: str | None = None
-    ionisation: str | None = None
-
-
-def structure_features(smiles: Iterable[str], wanted: Wanted, executor: Executor | None) -> list[Features]:
-    """Return the features of each parent, in order."""
-    found = map_structures(partial(_features, wanted), smiles, description="Structures", executor=executor)
-    return _with_reasons(found)
-
-
-def features_here(smiles: Iterable[str], wanted: Wanted) -> list[Features]:
-    """Return the same from this thread and with no progress bar, as a worker must."""
-    return _with_reasons(map_here(partial(_features, wanted), smiles))
-
-
-def _with_reasons(found: list[Features | StructureError]) -> list[Features]:
-    return [Features(str(result)) if isinstance(result, StructureError) else result for result in found]
-
-
-def _features(wanted: Wanted, mol: Chem.Mol) -> Features:
-    return Features(
-        "ok",
-        descriptor_values(mol) if wanted.descriptors else None,
-        morgan_bits(mol) if wanted.fingerprint else None,
-        pains(mol),
-        scaffold_smiles(mol),
-        ionisation_class(mol) if wanted.ionisation else None,
+def structure_features(
+    smiles: Iterable[str], names: Sequence[str], executor: Executor | None = None
+) -> pd.DataFrame:
+    """Return ``smiles``, these features of each parent, and ``status``, which is "ok" or the fault."""
+    sources = {function: columns for function, columns in _SOURCES.items() if columns.keys() & names}
+    types = {name: dtype for columns in sources.values() for name, dtype in columns.items()}
+    table = tabulate_structures(
+        partial(_values, list(sources)), smiles, types, description="Structures", executor=executor
     )
+    return table[["smiles", *dict.fromkeys(names), "status"]]
+
+
+def _values(functions: list[Callable[[Chem.Mol], Any]], molecule: Chem.Mol) -> list[Any]:
+    results = [function(molecule) for function in functions]
+    return [value for result in results for value in (result if isinstance(result, tuple) else [result])]

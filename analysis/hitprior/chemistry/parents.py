@@ -14,6 +14,7 @@ from hitprior_models import InputError
 MAX_SMILES_LENGTH = 10_000
 # Hydrogens included. RDKit stops typing atoms after 1,000 matches of a pattern, so beyond this logP is wrong.
 MAX_ATOMS = 1_000
+NO_STRUCTURE = "no structure"
 TOO_LARGE = f"more than {MAX_ATOMS:,} atoms, hydrogens included"
 
 # RDKit stops reading at a space or a character that it does not know, and returns what came before.
@@ -57,17 +58,6 @@ def parent(smiles: str) -> Chem.Mol:
     return molecule
 
 
-def parent_smiles(smiles: str) -> str:
-    """Return the canonical SMILES of the `parent`.
-
-    Examples
-    --------
-    >>> parent_smiles("[NH3+]CCc1ccccc1.[Cl-]")
-    'NCCc1ccccc1'
-    """
-    return Chem.MolToSmiles(parent(smiles))
-
-
 def smiles_with_stereo_groups(molecule: Chem.Mol) -> str:
     """Return the canonical SMILES, as a CXSMILES if the molecule has stereo groups, as a racemate does."""
     return Chem.MolToCXSmiles(molecule, Chem.SmilesWriteParams(), Chem.CXSmilesFields.CX_ENHANCEDSTEREO)
@@ -76,7 +66,7 @@ def smiles_with_stereo_groups(molecule: Chem.Mol) -> str:
 def read_smiles(smiles: object) -> Chem.Mol:
     """Return the whole structure as it is drawn, or raise `StructureError`."""
     if not isinstance(smiles, str) or not (text := smiles.strip()):
-        raise StructureError("no structure")
+        raise StructureError(NO_STRUCTURE)
     if len(text) > MAX_SMILES_LENGTH:
         raise StructureError(f"SMILES longer than {MAX_SMILES_LENGTH:,} characters")
     if not _ONE_SMILES.fullmatch(text):

@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from rdkit import Chem, rdBase
+from rdkit.Chem.rdMolDescriptors import CalcNPR1, CalcNPR2
 
 from hitprior.chemistry.batches import tabulate_structures
 from hitprior.chemistry.conformers import OUT_OF_TIME, low_energy_conformers
 from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import StructureError
 from hitprior.chemistry.shape_cache import open_cache
-from hitprior.runtime.files import PathLike
+from hitprior.runtime.outputs import PathLike
 from hitprior.runtime.progress import progress
 from hitprior.runtime.workers import map_tasks
 from hitprior_models import InputError
-from hitprior_models.arrays import FloatArray
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,12 +54,6 @@ class ShapeSettings:
         written. It holds no structures.
     seed
         Seeds the conformers, and the choice of a sample.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> hp.diversity.ShapeSettings(seconds=10, cache="shapes")
-    ShapeSettings(seconds=10, cache='shapes', seed=0)
     """
 
     seconds: float = 60
@@ -120,14 +114,6 @@ def describe_shapes(
     return table
 
 
-def moment_ratios(positions: FloatArray, masses: FloatArray) -> FloatArray:
-    """Return ``I1 / I3`` and ``I2 / I3`` of one conformer, where ``I1 ≤ I2 ≤ I3``."""
-    centred = positions - np.average(positions, axis=0, weights=masses)
-    spread = np.linalg.eigvalsh((centred.T * masses) @ centred)
-    moments = spread.sum() - spread[::-1]
-    return moments[:2] / moments[2]
-
-
 def _canonical(molecule: Chem.Mol) -> tuple[str]:
     return (Chem.MolToSmiles(molecule),)
 
@@ -159,8 +145,15 @@ def _shape(smiles: str, seed: int, seconds: float) -> dict[str, Any]:
             ensemble = low_energy_conformers(smiles, seed, seconds)
     except StructureError as error:
         return {"status": str(error)}
-    masses = np.array([atom.GetMass() for atom in ensemble.molecule.GetAtoms()])
-    each = [[*moment_ratios(atoms, masses), *alpha_distances(atoms)] for atoms in ensemble.positions]
+    molecule = ensemble.molecule
+    each = [
+        [
+            CalcNPR1(molecule, number),
+            CalcNPR2(molecule, number),
+            *alpha_distances(molecule.GetConformer(number).GetPositions()),
+        ]
+        for number in ensemble.kept
+    ]
     npr1, npr2, alpha_flat, alpha_sphere = np.median(each, axis=0).tolist()
     return {
         "npr1": npr1,

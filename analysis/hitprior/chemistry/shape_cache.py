@@ -9,7 +9,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from hitprior.runtime.files import PathLike
+from hitprior.runtime.advice import advice
+from hitprior.runtime.outputs import PathLike
 from hitprior_models import InputError
 
 _FILE = "shapes.sqlite"
@@ -52,8 +53,8 @@ def open_cache(folder: PathLike | None, method: str) -> Iterator[ShapeCache]:
             "Check that its disk has room" if isinstance(error, sqlite3.OperationalError) else "Delete it"
         )
         raise InputError(
-            f"{path}: the cache of shapes cannot be used ({error}). {remedy}, or name another folder with "
-            "--cache."
+            f"{path}: the cache of shapes cannot be used ({error}). {remedy}"
+            + advice(", or name another folder with {ShapeSettings.cache}.")
         ) from error
 
 
@@ -73,6 +74,7 @@ def _named_file(folder: PathLike) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(
-            f"{path.parent}: no cache can be kept there ({error.strerror}). Name another folder with --cache."
+            f"{path.parent}: no cache can be kept there ({error.strerror}). "
+            + advice("Name another folder with {ShapeSettings.cache}.")
         ) from error
     return path

@@ -13,6 +13,7 @@ import typer
 
 from hitprior import __version__
 from hitprior.cli import diversity, fit, prepare, rank, report
+from hitprior.runtime.advice import for_command_line
 from hitprior_models import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -47,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with _exiting_on_sigterm():
             app(arguments, prog_name="hitprior")
     except (InputError, BrokenExecutor) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"Error: {for_command_line(error.args[0])}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except SystemExit as stop:
         return int(stop.code or 0)

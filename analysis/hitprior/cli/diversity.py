@@ -11,7 +11,8 @@ from hitprior.cli.options import given_options, takes_layout
 from hitprior_models import InputError
 
 if TYPE_CHECKING:
-    from hitprior.screens import Layout, Screen
+    from hitprior.io.layout import Layout
+    from hitprior.screens.screen import Screen
 
 _EXAMPLE_PROPERTY = "fsp3"
 _EXAMPLE_SHAPE_SAMPLE = 20
@@ -86,10 +87,11 @@ def command(
     """Compare sets of compounds by their properties, shapes, assay profiles and hit rates."""
     from hitprior import datasets
     from hitprior.diversity import compound_sets
-    from hitprior.report.diversity import DiversityOptions, check_number_of_sets, write_diversity
-    from hitprior.report.folder import report_folder
-    from hitprior.screens import Layout
-    from hitprior.screens.files import check_report_not_input
+    from hitprior.io.layout import Layout
+    from hitprior.io.paths import check_report_not_input
+    from hitprior.report.page.folder import report_folder
+    from hitprior.report.sets.sets_page import write_diversity
+    from hitprior.workflows.set_study import DiversityOptions, check_number_of_sets
 
     if sum(map(bool, (set_column, set_per_file, split_by))) > 1:
         raise InputError("Give only one of --set-column, --set-per-file and --split-by.")
@@ -134,8 +136,8 @@ def command(
 def _read(
     paths: list[Path], layout: "Layout", set_column: str | None, set_per_file: bool
 ) -> "Screen | dict[str, Screen]":
-    from hitprior.screens import read_screen
-    from hitprior.screens.files import display_names
+    from hitprior.io.paths import display_names
+    from hitprior.screens.reading.reader import read_screen
 
     if set_per_file:
         return {

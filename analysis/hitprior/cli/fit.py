@@ -12,7 +12,8 @@ from hitprior.cli.options import takes_layout, takes_protocol
 from hitprior_models import ConvergenceWarning, InputError, Prior
 
 if TYPE_CHECKING:
-    from hitprior.screens import Layout, Protocol
+    from hitprior.io.layout import Layout
+    from hitprior.screens.protocol import Protocol
 
 
 @takes_protocol
@@ -41,13 +42,14 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit one model to a screen and save it, for `hitprior rank` or for Python."""
-    from hitprior import hitrate
-    from hitprior.hitrate.computed import collection_with_computed
-    from hitprior.hitrate.descriptive import standard_descriptors
-    from hitprior.hitrate.terms import FINGERPRINT, require_degree
-    from hitprior.runtime.files import replacing
-    from hitprior.screens import prepare
-    from hitprior.screens.files import check_not_input
+    from hitprior.evaluation.selection import stepwise
+    from hitprior.fitting.entry_points import fit, sample
+    from hitprior.io.paths import check_not_input
+    from hitprior.model.terms.polynomial import require_degree
+    from hitprior.model.terms.structure_score import FINGERPRINT
+    from hitprior.runtime.outputs import replacing
+    from hitprior.screens.binning import standard_descriptors
+    from hitprior.screens.cleaning.preparation import prepare
 
     if out.suffix.lower() != ".nc":
         raise InputError(f"--out {out}: a model is a netCDF file, so the name must end in .nc.")
@@ -58,16 +60,16 @@ def command(
         # Each result prints its own warnings.
         warnings.simplefilter("ignore", ConvergenceWarning)
         library = prepare(read_for_model(screen, layout, [*chosen, *linear]), protocol, executor=executor)
-        library = collection_with_computed(library, [*chosen, *linear], executor)
+        library = library.with_computed([*chosen, *linear], executor)
         results: list[object] = [library]
         if not chosen and degree:
             counted = [name for name in linear if name != FINGERPRINT]
-            selection = hitrate.stepwise(library, standard_descriptors(library, linear), covariates=counted)
+            selection = stepwise(library, standard_descriptors(library, linear), covariates=counted)
             chosen, results = selection.order, [library, selection]
         settings: dict[str, Any] = {"degree": degree if chosen else 0, "covariates": linear, "seed": seed}
         if method == "nuts" or method == "laplace":
-            model = hitrate.sample(library, chosen, method=method, **settings)
+            model = sample(library, chosen, method=method, **settings)
         else:
-            model = hitrate.fit(library, chosen, prior=Prior() if method == "map" else None, **settings)
+            model = fit(library, chosen, prior=Prior() if method == "map" else None, **settings)
         model.save(scratch, data=data)
     print(*results, model, f"Wrote {out}", sep="\n\n")

@@ -10,7 +10,8 @@ import typer
 from hitprior_models import InputError
 
 if TYPE_CHECKING:
-    from hitprior.screens import Layout, Screen
+    from hitprior.io.layout import Layout
+    from hitprior.screens.screen import Screen
 
 PANEL = "Model"
 
@@ -38,7 +39,7 @@ def names(lists: Sequence[str] | None) -> list[str]:
 
 def predictors(lists: Sequence[str] | None) -> list[str]:
     """Return `names`, with logP, Fsp3 and fMF taken in any case, as the reader takes their columns."""
-    from hitprior.chemistry import DESCRIPTORS
+    from hitprior.chemistry.descriptors import DESCRIPTORS
 
     return [name.lower() if name.lower() in DESCRIPTORS else name for name in names(lists)]
 
@@ -49,10 +50,10 @@ def read_for_model(paths: list[Path], layout: "Layout", columns: Sequence[str]) 
     A wrong name is refused before the slow work. A compound that lacks a value is marked, so that
     cleaning removes and counts it.
     """
-    from hitprior.chemistry import DESCRIPTORS
-    from hitprior.screens import read_screen
-    from hitprior.screens.screen import OK
-    from hitprior.screens.wording import quoted
+    from hitprior.chemistry.descriptors import DESCRIPTORS
+    from hitprior.io.compound_columns import OK
+    from hitprior.runtime.text import quoted
+    from hitprior.screens.reading.reader import read_screen
 
     own = [name for name in columns if name not in (*DESCRIPTORS, "fingerprint", "ionisation")]
     screen = read_screen(paths, layout, properties=own)

@@ -104,13 +104,13 @@ def _split(value: Any) -> Any:
 
 
 def _layout(given: dict[str, Any]) -> Any:
-    from hitprior.screens import Layout
+    from hitprior.io.layout import Layout
 
     return Layout(**given)
 
 
 def _protocol(given: dict[str, Any]) -> Any:
-    from hitprior.screens import Protocol
+    from hitprior.screens.protocol import Protocol
 
     for name in given.keys() & {"heavy_atoms", "logp"}:
         given[name] = _window(name, given[name])

@@ -10,7 +10,8 @@ from hitprior.cli.options import takes_layout, takes_protocol
 from hitprior_models import InputError
 
 if TYPE_CHECKING:
-    from hitprior.screens import Layout, Protocol
+    from hitprior.io.layout import Layout
+    from hitprior.screens.protocol import Protocol
 
 
 @takes_protocol
@@ -25,9 +26,11 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Clean a screen, and write its counts and descriptors. Rejected compounds go in a file beside them."""
-    from hitprior.runtime.files import replacing_together
-    from hitprior.screens import prepare, read_screen, write_csv
-    from hitprior.screens.files import check_not_input
+    from hitprior.io.csv_writer import write_csv
+    from hitprior.io.paths import check_not_input
+    from hitprior.runtime.outputs import replacing_together
+    from hitprior.screens.cleaning.preparation import prepare
+    from hitprior.screens.reading.reader import read_screen
 
     if out.suffix.lower() not in (".csv", ".parquet"):
         raise InputError(f"--out {out}: the name must end in .csv or .parquet.")

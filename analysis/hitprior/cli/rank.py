@@ -14,8 +14,8 @@ from hitprior_models import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hitprior.hitrate import Fit
-    from hitprior.screens import Layout
+    from hitprior.fitting.result import Fit
+    from hitprior.io.layout import Layout
 
 _SHOWN = [
     "rank",
@@ -75,11 +75,10 @@ def command(
 ) -> None:
     """Rank compounds by hit rate, from their structure and any screening history."""
     import hitprior as hp
+    from hitprior.io.paths import check_not_input
     from hitprior.ranking.candidates import check_history
-    from hitprior.ranking.table import notes
     from hitprior.ranking.writers import writer_for
-    from hitprior.runtime.files import replacing
-    from hitprior.screens.files import check_not_input
+    from hitprior.runtime.outputs import replacing
 
     if per_scaffold is not None and top is None:
         raise InputError("--per-scaffold needs a number to take: give --top.")
@@ -109,11 +108,13 @@ def command(
             screen = hp.read_screen(candidates, layout, properties=fit.spec.predictors)
             check_history(screen, layout, fit, hits_of)
             ranking = hp.rank(fit, screen, hits_of=hits_of, executor=executor, **criteria)
-            print(*notes(ranking), sep="\n")
+            print(ranking.heading().text())
         if top is not None and ranking is not None:
             chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)
             # Its other warnings are the ranking's, printed above.
-            print(replace(chosen, warnings=chosen.warnings[len(ranking.attrs["warnings"]) :]))
+            print(
+                replace(chosen, warnings=[text for text in chosen.warnings if text not in ranking.warnings])
+            )
             ranking = chosen.compounds.assign(rank=range(1, len(chosen.compounds) + 1))
         if not stream:
             hp.write_ranking(_with_shares(fit, ranking) if explain else ranking, scratch)
@@ -125,8 +126,8 @@ def command(
 
 
 def _with_shares(fit: "Fit", ranking: "pd.DataFrame") -> "pd.DataFrame":
-    from hitprior.ranking import explain
     from hitprior.ranking.candidates import set_aside
+    from hitprior.ranking.explanation import explain
 
     shares = explain(fit, ranking).drop(columns="compound_id").add_prefix("share_")
     return set_aside(ranking, shares.columns).assign(**shares)

@@ -11,7 +11,8 @@ from hitprior.cli.modelling import PANEL, Covariates, Descriptors, names, predic
 from hitprior.cli.options import given_options, takes_layout, takes_protocol
 
 if TYPE_CHECKING:
-    from hitprior.screens import Layout, Protocol
+    from hitprior.io.layout import Layout
+    from hitprior.screens.protocol import Protocol
 
 
 @takes_protocol
@@ -57,13 +58,13 @@ def command(
 ) -> None:
     """Analyse a screen, and write a page that says what makes its compounds hit and ranks them."""
     from hitprior.datasets.public import BUNDLED
-    from hitprior.hitrate.followup import read_follow_up
-    from hitprior.report.folder import report_folder
-    from hitprior.report.options import ReportOptions
-    from hitprior.report.screen import write_screen_report
-    from hitprior.report.stopwatch import Stopwatch
-    from hitprior.screens import prepare
-    from hitprior.screens.files import check_report_not_input
+    from hitprior.evaluation.followup import read_follow_up
+    from hitprior.io.paths import check_report_not_input
+    from hitprior.report.page.folder import report_folder
+    from hitprior.report.screen.screen_page import write_screen_report
+    from hitprior.runtime.stopwatch import Stopwatch
+    from hitprior.screens.cleaning.preparation import prepare
+    from hitprior.workflows.screen_options import ReportOptions
 
     options = ReportOptions(
         descriptors=predictors(descriptors),

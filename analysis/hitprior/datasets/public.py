@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pooch
 
-from hitprior.screens import Screen, read_screen
+from hitprior.screens.reading.reader import read_screen
+from hitprior.screens.screen import Screen
 from hitprior_models import InputError
 
 BUNDLED = Path(__file__).with_name("pubchem25_sample50k.csv.gz")
@@ -100,7 +101,8 @@ def clemons() -> Screen:
 def _fetch(download: _Download) -> Path:
     cache = Path(pooch.os_cache("hitprior"))
     named = [Path(folder).expanduser()] if (folder := os.environ.get("HITPRIOR_DATA")) else []
-    for place in [*named, *(folder / "screens" for folder in named), cache]:
+    # pooch.create(env=...) would download over a file in the user's own folder whose checksum differs.
+    for place in [*named, *(folder / "screens" for folder in named)]:
         if (path := place / download.name).is_file():
             if pooch.file_hash(path) != download.sha256:
                 raise InputError(
@@ -114,7 +116,7 @@ def _fetch(download: _Download) -> Path:
     except (OSError, ValueError) as error:
         if (response := getattr(error, "response", None)) is not None:
             response.close()  # pooch leaves a refused request's connection open
-        cause = "what arrived had another checksum" if "hash" in str(error) else type(error).__name__
+        cause = "what arrived had another checksum" if isinstance(error, ValueError) else type(error).__name__
         raise InputError(
             f"{download.name} could not be downloaded ({cause}). Fetch it from {download.address} "
             f"and put it in {cache}, or in a folder that you name in HITPRIOR_DATA."

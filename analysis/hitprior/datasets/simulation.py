@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from hitprior.chemistry import DESCRIPTORS
-from hitprior.screens import Screen, Source, read_screen
-from hitprior.screens.screen import Results
+from hitprior.chemistry.descriptors import DESCRIPTORS
+from hitprior.io.paths import Source
+from hitprior.screens.reading.reader import read_screen
+from hitprior.screens.screen import Results, Screen
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
 
@@ -114,7 +115,11 @@ def simulate(
     screen = read_screen(table.assign(n_active=n_active, n_tested=n_tested, true_rate=true_rate))
     understood = {"Files": f"none: simulated with seed {seed}", "Structures": "none"}
     screen = replace(
-        screen, sources=(Source("simulated screen"),), understood=understood, computed=DESCRIPTORS
+        screen,
+        sources=(Source("simulated screen"),),
+        understood=understood,
+        computed=DESCRIPTORS,
+        has_ids=True,
     )
     if counts_only:
         return screen

@@ -9,10 +9,14 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype, union_categoricals
 
-from hitprior.screens import Screen, Settled, read_screen, settle
-from hitprior.screens.offset_error import without_offsets
+from hitprior.runtime.advice import Message
+from hitprior.runtime.text import quote, quoted
+from hitprior.screens.assays.offset_error import without_offsets
+from hitprior.screens.cleaning.replicates import resolve_replicates
+from hitprior.screens.compounds import Compounds
 from hitprior.screens.outcomes import codes
-from hitprior.screens.wording import quote, quoted
+from hitprior.screens.reading.reader import read_screen
+from hitprior.screens.screen import Screen
 from hitprior_models import InputError
 
 
@@ -28,9 +32,9 @@ def as_screen(data: Screen | pd.DataFrame, column: str | None = None) -> Screen:
     return data
 
 
-def side_by_side(screens: Mapping[str, Screen]) -> Settled:
+def side_by_side(screens: Mapping[str, Screen]) -> Compounds:
     """Return the screens end to end, each as a set. A compound that is in two stays in both."""
-    parts = {name: settle(screen) for name, screen in screens.items()}
+    parts = {name: resolve_replicates(screen) for name, screen in screens.items()}
     kinds = {screen.kind for screen in screens.values()}
     if not kinds or ("counts" in kinds and kinds & {"long", "wide"}):
         raise InputError(
@@ -49,8 +53,9 @@ def side_by_side(screens: Mapping[str, Screen]) -> Settled:
         for start, part in zip(starts, parts.values(), strict=False)
         if part.outcomes is not None
     ]
+    unused = sum((part.unused for part in parts.values()), Counter[str]())
     if not tested:
-        return Settled(compounds, None)
+        return Compounds(compounds=compounds, unused=unused)
     rows = np.concatenate(
         [codes(outcomes, "compound_id").astype(np.int32) + np.int32(start) for start, outcomes in tested]
     )
@@ -59,30 +64,34 @@ def side_by_side(screens: Mapping[str, Screen]) -> Settled:
         "assay": union_categoricals([outcomes["assay"] for _, outcomes in tested], sort_categories=True),
         "outcome": np.concatenate([outcomes["outcome"] for _, outcomes in tested]),
     }
-    unused = sum((part.unused for part in parts.values()), Counter[str]())
-    return Settled(compounds, pd.DataFrame(outcomes), unused)
+    return Compounds(compounds=compounds, outcomes=pd.DataFrame(outcomes), unused=unused)
 
 
-def labelled(settled: Settled, column: str) -> Settled:
+def labelled(rows: Compounds, column: str) -> Compounds:
     """Return the compounds with the labels of ``column`` as their ``set``."""
-    compounds = settled.compounds
+    compounds = rows.compounds
     found = [name for name in compounds if name.casefold() == column.casefold()]
     if not found:
         own = compounds.columns.drop(["n_active", "n_tested", "status"])
         raise InputError(
             f"There is no column {quote(column)} among {quoted(own, 30)}. "
-            "Name the column of sets with --set-column, or use --split-by or --set-per-file."
+            + Message(
+                "Name the column of sets with column=, split by a property with parts=, or pass a dict of "
+                "screens.",
+                "Name the column of sets with --set-column, or use --split-by or --set-per-file.",
+                ["column", "parts"],
+            )
         )
     labels = compounds[column if column in found else found[0]]
     if is_numeric_dtype(labels) and (labels.dropna() % 1 != 0).any():
         raise InputError(
-            f"{quote(column)} holds measurements, not names of sets. Split by it with --split-by (in Python, "
-            "parts=)."
+            f"{quote(column)} holds measurements, not names of sets. Split by it with "
+            + Message("parts=.", "--split-by.", ["parts"])
         )
     names = pd.Categorical(labels).remove_unused_categories()
     if is_numeric_dtype(labels):
         names = names.rename_categories(lambda number: f"{number:.0f}")
-    return replace(settled, compounds=compounds.assign(set=names.rename_categories(str)))
+    return replace(rows, compounds=compounds.assign(set=names.rename_categories(str)))
 
 
 def split(values: pd.Series, parts: int) -> pd.Series:

@@ -10,6 +10,7 @@ from hitprior.diversity.rarefaction import Rarefier
 from hitprior.diversity.sets import CompoundSets, known_names
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
+from hitprior_models.inference.predictive import require_fraction
 
 # With many assays and few compounds nearly every profile is new, whatever the set.
 _SATURATED = 0.8
@@ -37,13 +38,6 @@ class Performance(Summarised):
         Where the sets met different assays, the whole comparison again on those that they share.
     warnings
         Why the sets may not be comparable.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(500, 10, seed=1), "logp", parts=2)
-    >>> hp.diversity.compare_performance(sets).table.n_compounds.sum().item()
-    500
     """
 
     table: pd.DataFrame
@@ -87,16 +81,8 @@ def compare_performance(
         The share of subsets inside an interval.
     seed
         Seeds the subsets.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(500, 10, seed=1), "logp", parts=2)
-    >>> hp.diversity.compare_performance(sets, size=100).equal_size.columns.tolist()
-    ['set', 'measure', 'size', 'bits', 'lower', 'upper']
     """
-    if not 0 < prob < 1:
-        raise InputError(f"prob must lie between 0 and 1, not {prob}.")
+    require_fraction("prob", prob)
     owned = known_names(collection, sets.names) if collection else None
 
     def compare(these: CompoundSets) -> Performance:

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from hitprior.diversity.sets import CompoundSets
+from hitprior.fitting.entry_points import sample
+from hitprior.model.prediction import Prediction
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.screens import AssayScale
-from hitprior.screens.offset_error import error_columns, unlinked_groups, with_offsets
-from hitprior.screens.wording import quote, quoted
+from hitprior.runtime.text import quote, quoted
+from hitprior.screens.assays.base_rates import AssayScale
+from hitprior.screens.assays.offset_error import error_columns, unlinked_groups, with_offsets
 from hitprior_models import InputError
+from hitprior_models.inference.predictive import require_fraction
 
 _USUAL = ("logp", "fsp3", "heavy_atoms")
 _DRAWS = 1_000
@@ -37,13 +39,6 @@ class HitRates(Summarised):
         What the adjustment used.
     warnings
         Why a rate may mislead.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(2000, 30, seed=1), "fsp3", parts=2)
-    >>> hp.diversity.hit_rates(sets).descriptors
-    ('logp', 'heavy_atoms')
     """
 
     table: pd.DataFrame
@@ -84,8 +79,7 @@ def hit_rates(
     >>> hp.diversity.hit_rates(sets, ["logp"]).table.adjusted.tolist()
     [False, False, True, True]
     """
-    if not 0 < prob < 1:
-        raise InputError(f"prob must lie between 0 and 1, not {prob}.")
+    require_fraction("prob", prob)
     values = _descriptors(sets, descriptors)
     tested = sets.compounds.filter(
         ["set", "n_active", "n_tested", "assay_offset", *error_columns(sets.compounds)]
@@ -146,8 +140,6 @@ def _rate_draws(
     table: pd.DataFrame, names: list[str], degree: int, seed: int, warnings: list[str]
 ) -> pd.DataFrame:
     """Return draws × sets of the mean hit rate of one reference population, put in each set in turn."""
-    from hitprior.hitrate import sample  # Its imports take seconds, which the rest of hp.diversity is spared.
-
     levels = table["set"].cat.categories
     covariates = ["set"] if len(levels) > 1 else []
     fit = sample(table, names, degree if names else 0, covariates=covariates, method="auto", seed=seed)
@@ -155,8 +147,8 @@ def _rate_draws(
     population = table.sample(min(len(table), _REFERENCE_COMPOUNDS) if names else 1, random_state=seed)
     draws = {}
     for name in levels:
-        log_a, log_b = fit.log_shape_draws(population.assign(set=name), _DRAWS)
-        draws[name] = expit(log_a - log_b).mean(axis=1)
+        values = Prediction.of(fit, population.assign(set=name)).parameter_draws(_DRAWS)
+        draws[name] = fit.family.mean_rate(values).mean(axis=1)
     return pd.DataFrame(draws)
 
 

@@ -1,18 +1,20 @@
 """Compounds in named sets, with whatever is known of them: structures, counts or outcomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from hitprior.diversity.entropy import Profiles
+from hitprior.runtime.advice import advice
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.screens import Source
-from hitprior.screens.outcomes import codes, counts, of_assays
-from hitprior.screens.wording import quote, quoted
+from hitprior.runtime.text import quote, quoted
+from hitprior.screens.compounds import Compounds
+from hitprior.screens.outcomes import codes
 from hitprior_models import InputError
 
 SPECIFICITY = ("inactive", "specific", "intermediate", "promiscuous")
@@ -21,8 +23,8 @@ SPECIFICITY = ("inactive", "specific", "intermediate", "promiscuous")
 _EVEN_COVERAGE = 0.8
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class CompoundSets(Summarised):
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class CompoundSets(Compounds, Summarised):
     """Sets of compounds, from `compound_sets`. No property window has trimmed them.
 
     Attributes
@@ -30,8 +32,6 @@ class CompoundSets(Summarised):
     compounds
         ``compound_id``, ``smiles``, ``set``, ``n_active``, ``n_tested``, ``specificity``, your other columns,
         and ``status``: "ok", or why the structure is unusable. Such a compound still has a profile.
-    descriptors
-        The same rows, with the descriptors of the four chemical spaces, ``fsp3`` and ``heavy_atoms``.
     outcomes
         A long table of outcomes, or ``None``.
     left_out
@@ -46,26 +46,16 @@ class CompoundSets(Summarised):
         Which column was taken for what.
     notes
         What deserves a second look in the input.
-
-    Examples
-    --------
-    >>> import hitprior as hp, pandas as pd
-    >>> table = pd.DataFrame({"smiles": ["CCO", "CCN", "?"], "set": ["ours", "theirs", "theirs"]})
-    >>> hp.diversity.compound_sets(table).table
-          set  n_compounds  n_structures  n_tested  n_hits
-    0    ours            1             1         0       0
-    1  theirs            2             1         0       0
     """
 
-    compounds: pd.DataFrame
-    descriptors: pd.DataFrame
-    outcomes: pd.DataFrame | None
     left_out: pd.DataFrame
     specificity: tuple[int, int]
     split_by: str | None
-    sources: Sequence[Source]
-    understood: Mapping[str, str]
-    notes: Sequence[str]
+
+    @property
+    def descriptors(self) -> pd.DataFrame:
+        """The same rows, with the descriptors of the four chemical spaces, ``fsp3`` and ``heavy_atoms``."""
+        return self.features
 
     @property
     def names(self) -> list[str]:
@@ -134,23 +124,18 @@ class CompoundSets(Summarised):
             sentences.append(f"Without entropy or hit rate (never tested): {untested:,} of the compounds.")
         return (*sentences, *self.assay_warnings)
 
-    def with_assays(self, names: Sequence[str]) -> "CompoundSets":
+    def with_assays(self, names: Iterable[str]) -> Self:
         """Return the same compounds, with their counts and specificity from these assays alone."""
-        outcomes = self._known_outcomes()
-        wanted = {names} if isinstance(names, str) else set(names)
-        if unknown := sorted(wanted - set(outcomes["assay"].cat.categories)):
-            raise InputError(f"{quoted(unknown)} is not among the assays {quoted(self.coverage.index)}.")
-        outcomes = of_assays(outcomes, list(wanted))
-        n_active, n_tested = counts(outcomes, "compound_id")
-        compounds = self.compounds.assign(n_active=n_active, n_tested=n_tested)
-        return replace(self, compounds=with_specificity(compounds, self.specificity), outcomes=outcomes)
+        part = super().with_assays(names)
+        return replace(part, compounds=with_specificity(part.compounds, self.specificity))
 
     def described(self) -> pd.DataFrame:
         """Return the descriptors of the compounds whose structure is usable."""
         usable = self.compounds.status == "ok"
         if not usable.any():
             raise InputError(
-                "No compound has a usable structure. Give them with --smiles-column or --structures."
+                "No compound has a usable structure. "
+                + advice("Give them with {Layout.smiles_column} or {Layout.structures}.")
             )
         return self.descriptors[usable]
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from sklearn.decomposition import PCA
 
 from hitprior.chemistry.properties import CARBON_TYPES, ELEMENTS, PROPERTIES, TOPOLOGY
-from hitprior.diversity.distributions import pairwise_tests
+from hitprior.diversity.ks_tests import pairwise_tests
 from hitprior.diversity.sets import CompoundSets
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
@@ -34,13 +35,6 @@ class ChemicalSpace(Summarised):
     centrality
         For each pair of specificity groups, their median ``t2`` and a Kolmogorov-Smirnov test of it.
         ``smaller`` names the more central group.
-
-    Examples
-    --------
-    >>> import hitprior as hp, pandas as pd
-    >>> table = pd.DataFrame({"smiles": ["CO", "CCCO", "CN", "CCCCN"], "set": ["a", "a", "b", "b"]})
-    >>> hp.diversity.chemical_space(hp.diversity.compound_sets(table), "atoms").coefficients.index.tolist()
-    ['carbons', 'nitrogens', 'oxygens']
     """
 
     name: str
@@ -85,12 +79,12 @@ def chemical_space(sets: CompoundSets, space: str = "properties", *, components:
     if values.empty:
         raise InputError(f"The compounds do not differ in any descriptor of the space {space!r}.")
     centred = (values - values.mean()) / (1 if space == "atoms" else values.std())
-    variances, vectors = np.linalg.eigh(centred.cov())
-    kept = np.flatnonzero(variances > _NO_VARIANCE * variances.sum())[::-1]
-    variances, vectors = variances[kept], vectors[:, kept]
-    # A component's sign is arbitrary: make its largest coefficient positive.
-    vectors *= np.sign(vectors[np.abs(vectors).round(9).argmax(axis=0), np.arange(len(kept))])
-    names = [f"PC{number + 1}" for number in range(len(kept))]
+    pca = PCA().fit(centred)
+    variances = pca.explained_variance_[pca.explained_variance_ratio_ > _NO_VARIANCE]
+    names, vectors = (
+        [f"PC{number + 1}" for number in range(len(variances))],
+        pca.components_[: len(variances)].T,
+    )
     coefficients = pd.DataFrame(vectors, values.columns, names)
     standard = centred @ coefficients / np.sqrt(variances)
     scores = sets.compounds.loc[values.index, ["compound_id", "set", "specificity"]].join(standard)

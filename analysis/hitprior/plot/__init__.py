@@ -1,14 +1,14 @@
 """Figures from tables and fits. Each function returns a matplotlib ``Figure``."""
 
 from hitprior.plot.boxes import descriptor_boxes, hit_rate_boxes
-from hitprior.plot.checks import residuals, rootogram, sensitivity
-from hitprior.plot.criteria import bic_by_degree, comparison
+from hitprior.plot.confirmed_rates import confirmation
 from hitprior.plot.cumulative import distributions
-from hitprior.plot.curves import effects, spread
 from hitprior.plot.diversity_performance import entropy_bars, entropy_trend, rarefaction, set_hit_rates
 from hitprior.plot.diversity_shapes import shape_distances, shape_triangles
 from hitprior.plot.diversity_spaces import chemical_space, property_distributions, property_map
-from hitprior.plot.followup import confirmation
+from hitprior.plot.effect_curves import effects, spread
+from hitprior.plot.model_choice import bic_by_degree, comparison
+from hitprior.plot.predictive_checks import residuals, rootogram, sensitivity
 from hitprior.plot.rankings import backtest, calibration, ranking
 from hitprior.plot.surfaces import contour, surface
 

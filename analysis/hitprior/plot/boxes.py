@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hitprior.hitrate.descriptive import box_statistics
 from hitprior.plot import style
-from hitprior.screens import Collection
+from hitprior.screens.binning import box_statistics
+from hitprior.screens.collection import Collection
 from hitprior_models import InputError
 
 # The order of the paper's panels.
@@ -28,12 +28,6 @@ def hit_rate_boxes(data: Collection | pd.DataFrame, descriptors: Sequence[str] =
         Compounds with ``n_active``, ``n_tested`` and the descriptors.
     descriptors
         One panel for each.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> library = hp.prepare(hp.datasets.simulate(500, 20, seed=1))
-    >>> hp.plot.hit_rate_boxes(library).savefig("figure-1.png")
     """
     figure, axes = style.descriptor_panels(descriptors, "Observed hit rate")
     for ax, descriptor in zip(axes, descriptors, strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from hitprior.hitrate import Fit
+from hitprior.fitting.result import Fit
 from hitprior.plot import style
 from hitprior_models import InputError
 

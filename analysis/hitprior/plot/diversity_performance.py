@@ -18,12 +18,6 @@ def entropy_bars(performance: Performance) -> Figure:
     ----------
     performance
         From `hp.diversity.compare_performance`.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(500, 10, seed=1), "logp", parts=2)
-    >>> figure = hp.plot.entropy_bars(hp.diversity.compare_performance(sets))
     """
     table = performance.table
     palette, rows = colours(table["set"]), np.arange(len(table))
@@ -49,12 +43,6 @@ def rarefaction(performance: Performance) -> Figure:
     ----------
     performance
         From `hp.diversity.compare_performance`.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(500, 10, seed=1), "logp", parts=2)
-    >>> figure = hp.plot.rarefaction(hp.diversity.compare_performance(sets))
     """
     palette = colours(performance.table["set"])
     figure, axes = panels(3, columns=3, size=(3.0, 3.2))
@@ -88,12 +76,6 @@ def entropy_trend(trend: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
         From `hp.diversity.entropy_trend`.
     ax
         The axes to draw on.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(500, 10, seed=1), "logp", parts=2)
-    >>> figure = hp.plot.entropy_trend(hp.diversity.entropy_trend(sets, "logp"))
     """
     figure, ax = panel(ax)
     ax.axhline(0, color=GREY, linewidth=0.8)
@@ -114,12 +96,6 @@ def set_hit_rates(rates: HitRates, *, ax: Axes | None = None) -> Figure:
         From `hp.diversity.hit_rates`.
     ax
         The axes to draw on.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> sets = hp.diversity.compound_sets(hp.datasets.simulate(2000, 30, seed=1), "fsp3", parts=2)
-    >>> figure = hp.plot.set_hit_rates(hp.diversity.hit_rates(sets, ["logp"]))
     """
     names = rates.table["set"].unique()
     figure, ax = panel(ax, size=(6.4, 1.6 + 0.55 * len(names)))

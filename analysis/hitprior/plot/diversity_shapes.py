@@ -19,13 +19,6 @@ def shape_triangles(shapes: Shapes, by: str = "set") -> Figure:
         From `hp.diversity.compare_shapes`.
     by
         ``"set"`` or ``"specificity"``.
-
-    Examples
-    --------
-    >>> import hitprior as hp, pandas as pd
-    >>> sets = hp.diversity.compound_sets(pd.DataFrame({"smiles": ["c1ccccc1"], "set": ["flat"]}))
-    >>> shapes = hp.diversity.compare_shapes(sets, settings=hp.diversity.ShapeSettings(cache="shapes"))
-    >>> figure = hp.plot.shape_triangles(shapes)
     """
     sample = _sample(shapes, by)
     groups = sample.groupby(by)
@@ -57,13 +50,6 @@ def shape_distances(shapes: Shapes, by: str = "set") -> Figure:
         From `hp.diversity.compare_shapes`.
     by
         ``"set"`` or ``"specificity"``.
-
-    Examples
-    --------
-    >>> import hitprior as hp, pandas as pd
-    >>> sets = hp.diversity.compound_sets(pd.DataFrame({"smiles": ["c1ccccc1"], "set": ["flat"]}))
-    >>> shapes = hp.diversity.compare_shapes(sets, settings=hp.diversity.ShapeSettings(cache="shapes"))
-    >>> figure = hp.plot.shape_distances(shapes)
     """
     sample = _sample(shapes, by)
     figure, axes = panels(len(DISTANCES), columns=3, size=(3.1, 2.7), sharey=True)

@@ -28,12 +28,6 @@ def property_map(
         Numeric columns of the input, or descriptors.
     ax
         The axes to draw on.
-
-    Examples
-    --------
-    >>> import hitprior as hp, pandas as pd
-    >>> table = pd.DataFrame({"smiles": ["CO", "CCCO", "CN", "CCCCN"], "set": ["a", "a", "b", "b"]})
-    >>> figure = hp.plot.property_map(hp.diversity.compound_sets(table))
     """
     figure, ax = panel(ax)
     scatter(ax, sets.values(x), sets.values(y), sets.compounds["set"])
@@ -49,12 +43,6 @@ def property_distributions(sets: CompoundSets) -> Figure:
     ----------
     sets
         From `hp.diversity.compound_sets`.
-
-    Examples
-    --------
-    >>> import hitprior as hp, pandas as pd
-    >>> table = pd.DataFrame({"smiles": ["CO", "CCCO", "CN", "CCCCN"], "set": ["a", "a", "b", "b"]})
-    >>> figure = hp.plot.property_distributions(hp.diversity.compound_sets(table))
     """
     values = sets.described()
     figure, axes = panels(len(PROPERTIES), columns=3, size=(3.0, 2.6), sharey=True)
@@ -74,12 +62,6 @@ def chemical_space(space: ChemicalSpace, components: tuple[int, int] = (1, 2)) -
         From `hp.diversity.chemical_space`.
     components
         The two components to show, counted from 1.
-
-    Examples
-    --------
-    >>> import hitprior as hp, pandas as pd
-    >>> table = pd.DataFrame({"smiles": ["CO", "CCCO", "CN", "CCCCN"], "set": ["a", "a", "b", "b"]})
-    >>> figure = hp.plot.chemical_space(hp.diversity.chemical_space(hp.diversity.compound_sets(table)))
     """
     x, y = (f"PC{number}" for number in components)
     if not {x, y} <= set(space.explained.index):

@@ -1,7 +1,5 @@
 """Figures of a backtest and of a ranking."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,29 +8,22 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from hitprior.plot.style import BLUE, FAINT, GREY, INK, ORANGE, legend_below, literal, panel, panels, percent
-from hitprior.ranking.calibration import BY_HITS, BY_RANK
-from hitprior.ranking.table import require_columns
-from hitprior.ranking.trials import BASE_RATE, DESCRIPTOR_MODEL, FINGERPRINT_MODEL, NEW_ASSAYS
-
-if TYPE_CHECKING:
-    from hitprior.ranking import Backtest
+from hitprior.ranking.backtesting.calibration import BY_HITS, BY_RANK
+from hitprior.ranking.backtesting.holdout import NEW_ASSAYS
+from hitprior.ranking.backtesting.runner import Backtest
+from hitprior.ranking.backtesting.split import BASE_RATE, DESCRIPTOR_MODEL, FINGERPRINT_MODEL
+from hitprior.ranking.ranked_table import require_columns
 
 _MEASURES = {"auc": ("AUC", 0.5), "enrichment_1": ("Enrichment of the top 1%", 1.0)}
 
 
-def backtest(result: "Backtest") -> Figure:
+def backtest(result: Backtest) -> Figure:
     """Draw each score's AUC and enrichment: a dot for the mean, and a line over the range of the splits.
 
     Parameters
     ----------
     result
         What `hitprior.backtest` returned.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
-    >>> figure = hp.plot.backtest(hp.backtest(library, ["logp"], 1, splits=2))
     """
     splits = result.splits[result.splits["score"] != BASE_RATE]
     scores = list(splits["score"].unique())
@@ -57,7 +48,7 @@ def backtest(result: "Backtest") -> Figure:
     return figure
 
 
-def calibration(result: "Backtest") -> Figure:
+def calibration(result: Backtest) -> Figure:
     """Draw predicted and observed hit rates in held-out assays, by place in the ranking and by past hits.
 
     The model drawn has the fingerprint score if the backtest found that it gains.
@@ -66,12 +57,6 @@ def calibration(result: "Backtest") -> Figure:
     ----------
     result
         What `hitprior.backtest` returned.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
-    >>> figure = hp.plot.calibration(hp.backtest(library, ["logp"], 1, splits=2))
     """
     score = FINGERPRINT_MODEL if result.fingerprint_gains else DESCRIPTOR_MODEL
     table = result.calibration[
@@ -111,12 +96,6 @@ def ranking(ranked: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
         Rows of a table from `hitprior.rank`. The first 40 that have a score are drawn.
     ax
         The axes to draw on.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> library = hp.prepare(hp.datasets.simulate(500, 10, seed=1))
-    >>> figure = hp.plot.ranking(hp.rank(hp.fit(library, ["logp"]), library).head(10))
     """
     require_columns(
         ranked, ["compound_id", "n_active", "n_tested", "prior_rate", "hit_rate", "lower", "upper"]

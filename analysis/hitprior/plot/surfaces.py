@@ -9,7 +9,8 @@ from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from hitprior.hitrate import Fit, observed_rates
+from hitprior.effects.observed import observed_rates
+from hitprior.fitting.result import Fit
 from hitprior.plot import style
 from hitprior_models import InputError
 
@@ -61,12 +62,6 @@ def contour(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fi
     ----------
     fit, first, second, baseline
         As for `surface`.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
-    >>> figure = hp.plot.contour(hp.fit(library, ["logp", "fsp3"]), baseline=hp.fit(library, "logp"))
     """
     grids, seen = _grids(fit, first, second, baseline), observed_rates(fit, [first, second], bins=_BINS)
     figure, axes = style.panels(len(grids), size=(4.7, 3.9), sharex=True, sharey=True)

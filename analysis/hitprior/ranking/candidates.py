@@ -1,57 +1,47 @@
-"""Bring candidates of any form to one: a row each, with a history on the model's scale."""
+"""Turn candidates of any form into `Compounds`, with a history on the model's scale."""
 
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from hitprior.hitrate import Fit
-from hitprior.hitrate.computed import matches_structures
-from hitprior.runtime.files import PathLike
-from hitprior.screens import Collection, Layout, Screen, read_screen, settle
-from hitprior.screens.offset_error import error_columns, without_offsets
-from hitprior.screens.outcomes import codes, counts, of_assays, of_compounds
-from hitprior.screens.reading import ScreenSource
-from hitprior.screens.wording import answer, listed, quote, quoted
+from hitprior.fitting.result import Fit
+from hitprior.io.layout import Layout
+from hitprior.runtime.advice import answer
+from hitprior.runtime.outputs import PathLike
+from hitprior.runtime.text import listed, quote, quoted
+from hitprior.screens.assays.offset_error import error_columns, without_offsets
+from hitprior.screens.cleaning.replicates import resolve_replicates
+from hitprior.screens.collection import Collection
+from hitprior.screens.compounds import Compounds
+from hitprior.screens.outcomes import codes
+from hitprior.screens.reading.reader import ScreenSource, read_screen
+from hitprior.screens.screen import Screen
 from hitprior_models import InputError
 
 type CandidateSource = Collection | Screen | pd.DataFrame | PathLike | Iterable[str] | Iterable[PathLike]
 
-# What the reader left out, among the facts of a `Screen`.
-_LEFT_OUT = ("Skipped", "Columns left out")
 _READ_COLUMNS = {"compound_id", "smiles", "n_active", "n_tested", "assay_offset", "status"}
 
 
-@dataclass(frozen=True, eq=False)
-class Candidates:
-    """Compounds to score.
-
-    ``computed`` names the columns that hitprior computed itself. ``unused`` counts the results and rows
-    of the input that are not in ``compounds`` as they were given, by reason.
-    """
-
-    compounds: pd.DataFrame
-    outcomes: pd.DataFrame | None = None
-    computed: Sequence[str] = ()
-    unused: Counter[str] = field(default_factory=Counter)
-    facts: dict[str, str] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-
-
-def gather(source: CandidateSource, fit: Fit, hits_of: str | None = None) -> Candidates:
+def as_candidates(source: CandidateSource, fit: Fit, hits_of: str | None = None) -> Compounds:
     """Return the candidates with ``compound_id``, counts and ``status``. No predictor is an assay."""
     predictors = fit.spec.predictors
     if isinstance(source, Collection):
         removed = Counter({"compounds removed by cleaning": len(source.rejected)})
-        # The user may have changed a column since.
-        unchanged = matches_structures(
-            source.compounds, [name for name in source.computed if name in predictors]
+        origins = source.origins(name for name in source.computed if name in predictors)
+        computed = [name for name in source.computed if origins.get(name, True)]
+        compounds = _with_status(source.compounds)
+        return Compounds(
+            compounds=compounds,
+            outcomes=source.outcomes,
+            computed=computed,
+            features=source.features,
+            unused=+removed,
         )
-        computed = [name for name in source.computed if unchanged.get(name, True)]
-        return Candidates(_with_status(source.compounds), source.outcomes, computed, +removed)
     if isinstance(source, Screen):
         return _from_screen(source, predictors)
     if isinstance(source, pd.DataFrame):
@@ -68,34 +58,34 @@ def gather(source: CandidateSource, fit: Fit, hits_of: str | None = None) -> Can
         "smiles": pd.array(items, dtype="str"),
     }
     table = pd.DataFrame(columns, index=source.index if isinstance(source, pd.Series) else None)
-    return Candidates(_with_status(table.assign(n_active=0, n_tested=0)))
+    return Compounds(compounds=_with_status(table.assign(n_active=0, n_tested=0)))
 
 
-def only_hits(candidates: Candidates, assay: str) -> Candidates:
+def only_hits(candidates: Compounds, assay: str) -> Compounds:
     """Return the hits of one assay, with that assay taken out of their history."""
     if (outcomes := candidates.outcomes) is None:
         raise InputError(
             f"The candidates have no outcomes assay by assay, so the hits of {quote(assay)} are unknown."
         )
-    names = list(outcomes["assay"].cat.categories)
+    names = candidates.assays
     if assay not in names:
         raise InputError(f"No assay is named {quote(assay)}. There are {quoted(names, 30)}.")
     hit = (outcomes["assay"] == assay) & (outcomes["outcome"] != 0)
     rows = np.sort(codes(outcomes, "compound_id")[hit.to_numpy()]).astype(np.int64)
     if not len(rows):
         raise InputError(f"{quote(assay)} has no hits among the candidates.")
-    history = of_assays(of_compounds(outcomes, rows), [name for name in names if name != assay])
-    active, tested = counts(history, "compound_id")
-    compounds = candidates.compounds.take(rows).assign(n_active=active, n_tested=tested)
-    facts = candidates.facts | {"Hits of": f"{assay}, which is left out of their history"}
-    return replace(candidates, compounds=compounds, outcomes=history, facts=facts)
+    hits = candidates.take(rows).with_assays(name for name in names if name != assay)
+    facts = {**candidates.understood, "Hits of": f"{assay}, which is left out of their history"}
+    return replace(
+        hits, compounds=hits.compounds.set_axis(candidates.compounds.index[rows]), understood=facts
+    )
 
 
-def on_model_scale(candidates: Candidates, fit: Fit) -> Candidates:
+def on_model_scale(candidates: Compounds, fit: Fit) -> Compounds:
     """Set ``assay_offset`` from the model's base rates, or take it out if the model has no offset."""
     compounds, outcomes, scale = candidates.compounds, candidates.outcomes, fit.assay_scale
     compounds = compounds.drop(columns=error_columns(compounds))
-    facts, warnings = dict(candidates.facts), list(candidates.warnings)
+    facts, warnings = dict(candidates.understood), list(candidates.notes)
     if outcomes is not None:
         facts["History"] = listed(outcomes["assay"].cat.categories) or "none"
     if not fit.spec.offset:
@@ -123,7 +113,7 @@ def on_model_scale(candidates: Candidates, fit: Fit) -> Candidates:
                 f"The candidates have no structures, so their {quoted(own)} is taken to be hitprior's own, "
                 "as the model's is. Values from another program give wrong scores: give the structures."
             )
-    return replace(candidates, compounds=compounds, facts=facts, warnings=warnings)
+    return replace(candidates, compounds=compounds, understood=facts, notes=warnings)
 
 
 def check_history(screen: Screen, layout: Layout, fit: Fit, hits_of: str | None = None) -> None:
@@ -148,14 +138,13 @@ def _read(source: ScreenSource, fit: Fit, hits_of: str | None) -> Screen:
         check_history(screen, Layout(), fit, hits_of)
     except InputError as error:
         error.add_note(
-            "In Python, options are fields of a Layout: hp.rank(fit, hp.read_screen(candidates, "
-            "hp.Layout(...)))."
+            "To give a Layout, read the candidates first: hp.rank(fit, hp.read_screen(candidates, layout))."
         )
         raise
     return screen
 
 
-def _from_screen(screen: Screen, predictors: Sequence[str]) -> Candidates:
+def _from_screen(screen: Screen, predictors: Sequence[str]) -> Compounds:
     # A screen that was read without the model at hand has its 0/1 covariates among the assays.
     flags = {name: results for name, results in screen.results.items() if name in predictors}
     if flags:
@@ -165,16 +154,10 @@ def _from_screen(screen: Screen, predictors: Sequence[str]) -> Candidates:
         screen = replace(
             screen, compounds=compounds, results=assays, kind=screen.kind if assays else "structures"
         )
-    settled = settle(screen)
-    unused = Counter({f"results {reason}": count for reason, count in settled.unused.items()})
-    unused["rows merged into an earlier compound"] = screen.merged_rows
-    facts = {title: screen.understood[title] for title in _LEFT_OUT if title in screen.understood}
-    return Candidates(
-        settled.compounds, settled.outcomes, screen.computed, +unused, facts, list(screen.warnings)
-    )
+    return replace(resolve_replicates(screen), understood=screen.left_out)
 
 
-def _from_table(table: pd.DataFrame, screen: Screen, predictors: Sequence[str]) -> Candidates:
+def _from_table(table: pd.DataFrame, screen: Screen, predictors: Sequence[str]) -> Compounds:
     candidates = _from_screen(screen, predictors)
     if screen.kind == "long" or len(candidates.compounds) != len(table):
         return candidates

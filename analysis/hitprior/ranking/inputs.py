@@ -1,25 +1,23 @@
 """Give each candidate the values that the model needs, and the flags that its structure raises."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Container
+from concurrent.futures import Executor
 
-import numpy as np
 import pandas as pd
 
-from hitprior.chemistry import DESCRIPTORS
-from hitprior.chemistry.features import Features, Wanted
-from hitprior.hitrate import Fit
-from hitprior.hitrate.computed import COMPUTED
-from hitprior.hitrate.fingerprint import Fingerprints
-from hitprior.hitrate.terms import output_name
-from hitprior.ranking.candidates import Candidates, set_aside
-from hitprior.screens.wording import quoted
+from hitprior.chemistry.features import COMPUTED
+from hitprior.fitting.result import Fit
+from hitprior.ranking.candidates import set_aside
+from hitprior.runtime.advice import advice
+from hitprior.runtime.text import quoted
+from hitprior.screens.compounds import Compounds, output_name
 from hitprior_models import InputError
 
-type Featuriser = Callable[[Iterable[str], Wanted], list[Features]]
+FLAG_FEATURES = ("pains_filter", "scaffold")
 
 
 def model_inputs(
-    candidates: Candidates, fit: Fit, featurise: Featuriser
+    candidates: Compounds, fit: Fit, executor: Executor | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the rows with the model's inputs, and their PAINS flags and scaffolds.
 
@@ -27,40 +25,35 @@ def model_inputs(
     """
     table = candidates.compounds.reset_index(drop=True)
     if "smiles" not in table:
-        advice = " If one of those holds structures, name it with --smiles-column."
-        _require_inputs(table, fit, "The candidates have no column smiles, so they need", advice)
-        no_flags = pd.DataFrame({"pains": _flags([None] * len(table))})
+        remedy = advice(" If one of those holds structures, name it with {Layout.smiles_column}.")
+        _require_inputs(table, fit, "The candidates have no column smiles, so they need", remedy)
+        no_flags = pd.DataFrame({"pains": pd.Series(index=table.index, dtype="boolean")})
         return table.assign(smiles=pd.Series(index=table.index, dtype="str")), no_flags
     _refuse_other_origin(candidates, fit)
     computed = [name for name in fit.spec.predictors if _is_computed(name, candidates, fit)]
-    numeric = [name for name in computed if name in DESCRIPTORS]
-    wanted = Wanted(bool(numeric), fit.fingerprint is not None, "ionisation" in computed)
-    features = featurise(table["smiles"].tolist(), wanted)
-    missing = (np.nan,) * len(DESCRIPTORS)
-    values = pd.DataFrame([row.descriptors or missing for row in features], columns=DESCRIPTORS, dtype=float)
-    added = dict(values.astype({"heavy_atoms": "Int64"})[numeric].items())
-    if wanted.ionisation:
-        added["ionisation"] = _text(row.ionisation for row in features)
-    if fit.fingerprint is not None:
-        added["fingerprint"] = fit.fingerprint.apply(Fingerprints.of_bits([row.bits for row in features]))
+    described = candidates.with_features([*computed, *fit.spec.features, *FLAG_FEATURES], executor)
+    features = described.features
+    added = dict(features[computed].items())
+    for term in fit.spec.distinct_terms:
+        added |= term.encode(described) if term.features else {}
     if added:
-        status = table["status"].where(table["status"] != "ok", _text(row.status for row in features))
+        status = table["status"].where(table["status"] != "ok", features["status"])
         table = set_aside(table, added).assign(**added, status=status)
     _require_inputs(table, fit, "The model was fitted to your own values, so the candidates need")
+    alert = features["pains_filter"]
     flags = {
-        "pains": _flags([None if row.pains is None else bool(row.pains) for row in features]),
-        "pains_filter": _text(row.pains or None for row in features),
-        "scaffold": _text(row.scaffold for row in features),
+        "pains": (alert != "").astype("boolean").mask(alert.isna()),
+        "pains_filter": alert.mask(alert == ""),
     }
-    return table, pd.DataFrame(flags)
+    return table, pd.DataFrame(flags).assign(scaffold=features["scaffold"])
 
 
-def predictors_of(table: pd.DataFrame, fit: Fit, taken: Collection[str]) -> pd.DataFrame:
+def predictors_of(table: pd.DataFrame, fit: Fit, taken: Container[str]) -> pd.DataFrame:
     """Return the model's predictors under their own names, from a table in which these names are taken."""
     return pd.DataFrame({name: table[output_name(name, taken)] for name in fit.spec.predictors}, table.index)
 
 
-def _is_computed(name: str, candidates: Candidates, fit: Fit) -> bool:
+def _is_computed(name: str, candidates: Compounds, fit: Fit) -> bool:
     """Say whether to take a predictor from the structure: a vendor's logP is not RDKit's."""
     if name not in COMPUTED or name in candidates.computed:
         return False
@@ -68,7 +61,7 @@ def _is_computed(name: str, candidates: Candidates, fit: Fit) -> bool:
     return fit.from_structure.get(name, name not in candidates.compounds)
 
 
-def _refuse_other_origin(candidates: Candidates, fit: Fit) -> None:
+def _refuse_other_origin(candidates: Compounds, fit: Fit) -> None:
     given = set(candidates.compounds.columns) - set(candidates.computed)
     if lacking := [name for name, is_own in fit.from_structure.items() if not is_own and name not in given]:
         raise InputError(
@@ -78,16 +71,8 @@ def _refuse_other_origin(candidates: Candidates, fit: Fit) -> None:
         )
 
 
-def _require_inputs(table: pd.DataFrame, fit: Fit, why: str, advice: str = "") -> None:
+def _require_inputs(table: pd.DataFrame, fit: Fit, why: str, remedy: str = "") -> None:
     if missing := [name for name in fit.spec.predictors if output_name(name, ["status"]) not in table]:
         raise InputError(
-            f"{why} {quoted(missing)}. They have {quoted(table.columns.drop('status'), 30)}.{advice}"
+            f"{why} {quoted(missing)}. They have {quoted(table.columns.drop('status'), 30)}." + remedy
         )
-
-
-def _flags(values: list[bool | None]) -> pd.Series:
-    return pd.Series(values, dtype="boolean")
-
-
-def _text(values: Iterable[str | None]) -> pd.Series:
-    return pd.Series(list(values), dtype="str")

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hitprior.hitrate import Fit
-from hitprior.ranking.scoring import evidence, model_warnings, ranked_predictors, require_fit
-from hitprior.ranking.table import Criteria, require_columns
+from hitprior.fitting.result import Fit
+from hitprior.model.prediction import Prediction
+from hitprior.ranking.ranked_table import Ranking, require_columns
+from hitprior.ranking.scoring import model_warnings, ranked_predictors, require_fit
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
-from hitprior_models.updating import Evidence, mean_rates, updated_shapes
+from hitprior_models.families.updated_rates import History
+from hitprior_models.inference.predictive import require_fraction
+from hitprior_models.inference.updating import mean_rates
 
 _DRAWS, _ROWS = 200, 5_000
 _LEVELS = (np.arange(100) + 0.5) / 100
@@ -60,7 +63,7 @@ class Pick(Summarised):
     expected_hits
         The hits in an assay of average base rate.
     lower, upper
-        The interval for the hits in a new assay. It covers the assay's unknown base rate and taste, the
+        The interval for the hits in a new assay. It covers the assay's unknown base rate and slope, the
         coefficients, the spread between compounds and chance.
     knows_assays
         Whether base rates vary as in the model's own assays. If not, they are taken to vary as in public
@@ -135,26 +138,28 @@ def pick(
     require_fit(fit)
     require_columns(ranking, ["rank", "compound_id", "n_active", "n_tested"])
     ranked_predictors(fit, ranking)
-    Criteria(prob=prob)
+    require_fraction("prob", prob)
     compounds = Budget(budget, per_scaffold).spend(ranking)
     if compounds.empty:
         raise InputError("No candidate could be scored, so there is nothing to pick. See the column status.")
-    warnings = list(dict.fromkeys([*ranking.attrs.get("warnings", ()), *model_warnings(fit)]))
+    warnings = list(
+        dict.fromkeys([*(ranking.warnings if isinstance(ranking, Ranking) else ()), *model_warnings(fit)])
+    )
     if repeats := ranking[ranking["rank"].notna()].filter(_IDENTITY).duplicated().sum():
         warnings.append(f"Rows that repeat a compound, which is taken only once: {repeats:,}.")
     if len(compounds) < budget:
         warnings.append(f"Only {len(compounds):,} of the {budget:,} asked for are scored and within any cap.")
     predictors = ranked_predictors(fit, compounds)
-    known = evidence(fit.log_shapes(predictors), compounds)
+    known = Prediction.of(fit, predictors).with_history(compounds)
     own_assays = _assay_log_odds(fit, prob)
     base_rates = _usual_log_odds() if own_assays is None else own_assays
     expected = float(mean_rates(known)[1].sum())
     # An assay's slope matters the more, the further the pick lies from an average compound.
     enrichment = special.logit(expected / len(compounds)) - special.logit(fit.base_rate)
     slope_sd = _USUAL_SLOPE_SD if fit.assay_slope_sd is None else fit.assay_slope_sd
-    tastes = slope_sd * enrichment * special.ndtri(_LEVELS)
-    log_odds = np.quantile(np.add.outer(base_rates, tastes), _LEVELS)
-    sums, squares = _moments(fit, predictors, known, np.exp(log_odds))
+    slope_effects = slope_sd * enrichment * special.ndtri(_LEVELS)
+    log_odds = np.quantile(np.add.outer(base_rates, slope_effects), _LEVELS)
+    sums, squares = _moments(fit, predictors, known.history, np.exp(log_odds))
     lower, upper = _interval(sums.ravel(), squares.ravel(), prob)
     return Pick(compounds, expected, lower, upper, own_assays is not None, prob, warnings)
 
@@ -182,15 +187,17 @@ def _assay_log_odds(fit: Fit, prob: float) -> FloatArray | None:
 
 
 def _moments(
-    fit: Fit, predictors: pd.DataFrame, all_known: Evidence, factors: FloatArray
+    fit: Fit, predictors: pd.DataFrame, history: History, factors: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Return the sum of the compounds' chances, and of their squares, for each factor and draw."""
     totals: FloatArray = np.zeros((2, 1, 1))
     for start in range(0, len(predictors), _ROWS):
-        known = all_known[start : start + _ROWS]
-        log_a, log_b = fit.log_shape_draws(predictors.iloc[start : start + _ROWS], _DRAWS)
-        a, b = updated_shapes(log_a, log_b, known.n_active, known.n_tested, known.offset)
-        chances = (factor * a / (factor * a + b) for factor in factors)
+        values = Prediction.of(fit, predictors.iloc[start : start + _ROWS]).parameter_draws(_DRAWS)
+        own = history[start : start + _ROWS]
+        rates = np.array(
+            [fit.family.update(draw[:, None], np.ones(1), own).mean() for draw in values.swapaxes(0, 1)]
+        )
+        chances = (factor * rates / (1 + (factor - 1) * rates) for factor in factors)
         totals = totals + np.stack(
             [[chance.sum(axis=1), (chance**2).sum(axis=1)] for chance in chances], axis=1
         )

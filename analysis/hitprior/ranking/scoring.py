@@ -3,30 +3,27 @@
 import json
 from collections.abc import Mapping
 from concurrent.futures import Executor
-from contextlib import nullcontext
-from functools import partial
 from hashlib import sha256
 
 import numpy as np
 import pandas as pd
+import rdkit
 
-from hitprior.chemistry.features import structure_features
-from hitprior.hitrate import Fit
-from hitprior.hitrate.terms import output_name
-from hitprior.ranking import candidates as reading
-from hitprior.ranking.candidates import Candidates, CandidateSource, set_aside
-from hitprior.ranking.flags import binomial_score, is_dark
-from hitprior.ranking.inputs import Featuriser, model_inputs, predictors_of
-from hitprior.ranking.table import THRESHOLD, Criteria, Ranking, annotated, require_columns
+from hitprior.fitting.result import Fit
+from hitprior.model.prediction import Prediction
+from hitprior.ranking.candidates import CandidateSource, as_candidates, on_model_scale, only_hits, set_aside
+from hitprior.ranking.history_scores import binomial_score, is_dark
+from hitprior.ranking.inputs import model_inputs, predictors_of
+from hitprior.ranking.ranked_table import THRESHOLD, Criteria, Ranking, require_columns
 from hitprior.runtime.progress import progress
+from hitprior.screens.compounds import Compounds, output_name
 from hitprior_models import InputError
-from hitprior_models.updating import Evidence, mean_rates, rate_tails
+from hitprior_models.inference.updating import rates_with_tails
 
 _RATES = ["prior_rate", "hit_rate", "lower", "upper", "p_frequent"]
 _FLAGS = ["pains", "pains_filter", "binomial_score", "dark", "scaffold"]
 # A column of the user's with one of these names is kept as input_<name>.
 _RESULTS = [*_RATES, "in_domain", "rank", "status", *_FLAGS, "model_id"]
-_SHAPES = ["log_a", "log_b", "var_a", "var_b", "cov_ab"]
 _ROWS = 50_000
 
 
@@ -42,8 +39,8 @@ def rank(
 ) -> Ranking:
     """Estimate each candidate's hit rate, and put the candidates in order.
 
-    Structure gives the prior, Beta(a, b). A history of ``y`` hits in ``N`` assays at offset ``z``
-    makes it Beta(a + y, b + (N - y) exp(z)). A high rate does not mean a false positive.
+    Structure gives the prior on a compound's rate, and its results in other assays update that. A high rate
+    does not mean a false positive.
 
     Parameters
     ----------
@@ -83,32 +80,25 @@ def rank(
     """
     criteria = Criteria(prefer, threshold, prob)
     require_fit(fit)
-    found = reading.gather(candidates, fit, hits_of)
-    if hits_of is not None:
-        found = reading.only_hits(found, str(hits_of))
-    return ranked(fit, found, criteria, partial(structure_features, executor=executor))
-
-
-def ranked(fit: Fit, candidates: Candidates, criteria: Criteria, featurise: Featuriser) -> Ranking:
-    """Return the ranking of gathered candidates, whose features ``featurise`` computes or recalls."""
-    candidates = reading.on_model_scale(candidates, fit)
-    scored = score(fit, candidates, criteria, featurise, progress_bar=True)
-    facts, warnings = account(fit, criteria, tally(scored), candidates.unused)
-    return annotated(criteria.ranked(scored), facts | candidates.facts, warnings + candidates.warnings)
+    found = as_candidates(candidates, fit, hits_of)
+    found = on_model_scale(found if hits_of is None else only_hits(found, str(hits_of)), fit)
+    scored = score(fit, found, criteria, executor)
+    facts, warnings = account(fit, criteria, tally(scored), found.unused)
+    return Ranking.of(criteria.ranked(scored), {**facts, **found.understood}, [*warnings, *found.notes])
 
 
 def score(
-    fit: Fit, candidates: Candidates, criteria: Criteria, featurise: Featuriser, *, progress_bar: bool
+    fit: Fit, candidates: Compounds, criteria: Criteria, executor: Executor | None = None
 ) -> pd.DataFrame:
     """Return the candidates in their own order, with every column of a ranking but ``rank``."""
-    table, flags = model_inputs(candidates, fit, featurise)
+    table, flags = model_inputs(candidates, fit, executor)
     if "assay_offset" in table:
         table["status"] = _first_reason(
             table["status"], table["assay_offset"].isna(), "no value for assay_offset"
         )
     blocks = [table.iloc[start : start + _ROWS] for start in range(0, max(len(table), 1), _ROWS)]
     scores = []
-    with progress("Scoring", len(table)) if progress_bar else nullcontext(int) as advance:
+    with progress("Scoring", len(table)) as advance:
         for block in blocks:
             scores.append(_rates(fit, block, criteria))
             advance(len(block))
@@ -131,7 +121,7 @@ def model_id(fit: Fit) -> str:
     arrays += [] if fit.assay_scale is None else [fit.assay_scale.base_rates]
     arrays += [] if fit.fingerprint is None else [fit.fingerprint.weights]
     assays = fit.assay_scale and fit.assay_scale.names
-    names = json.dumps([fit.name, fit.spec.levels, fit.domain.median, fit.from_structure, assays])
+    names = json.dumps([fit.name, fit.spec.levels, fit.typical, fit.from_structure, assays])
     return "m" + sha256(b"".join(array.tobytes() for array in arrays) + names.encode()).hexdigest()[:12]
 
 
@@ -167,6 +157,10 @@ def account(
         facts["Outside the model's domain"] = f"{moved:,}, scored as if at its edge (in_domain is false)"
     if unused:
         facts["Left out or merged"] = "; ".join(f"{reason}: {count:,}" for reason, count in unused.items())
+    if fit.rdkit_version not in (None, rdkit.__version__):
+        facts["RDKit"] = (
+            f"{rdkit.__version__}; the model was fitted with {fit.rdkit_version}, whose values may differ"
+        )
     if not fit.backtested:
         facts["Calibration"] = (
             "no backtest is on record in this model; hp.backtest and hitprior report run one"
@@ -182,36 +176,26 @@ def model_warnings(fit: Fit) -> list[str]:
     return [*failure, *(fit.assay_scale.warnings if fit.assay_scale else []), *fit.caveats]
 
 
-def evidence(shapes: pd.DataFrame, compounds: pd.DataFrame) -> Evidence:
-    """Return the rows' `Fit.log_shapes` and their histories as arrays."""
-    offset = (
-        compounds["assay_offset"].to_numpy(float) if "assay_offset" in compounds else np.zeros(len(compounds))
-    )
-    hits, tests = compounds["n_active"].to_numpy(float), compounds["n_tested"].to_numpy(float)
-    columns = {name: shapes[name].to_numpy(float) for name in _SHAPES}
-    return Evidence(**columns, n_active=hits, n_tested=tests, offset=offset)
-
-
 def require_fit(fit: object) -> None:
     """Refuse a first argument that is no model, or one that history cannot update."""
     if not isinstance(fit, Fit):
         raise InputError(
             f"The first argument is a model from hp.fit, hp.sample or hp.load, not a {type(fit).__name__}."
         )
-    if fit.spec.binomial:
+    if not fit.family.has_spread:
         raise InputError(
             "A binomial model has no spread between compounds to rank by. Fit a beta-binomial one."
         )
 
 
 def _rates(fit: Fit, block: pd.DataFrame, criteria: Criteria) -> pd.DataFrame:
-    shapes = fit.log_shapes(predictors_of(block, fit, ["status"]))
-    status = _first_reason(block["status"], shapes["status"] != "ok", shapes["status"])
-    known = evidence(shapes[_SHAPES].where(status == "ok"), block)
-    values = (*mean_rates(known), *rate_tails(known, criteria.prob, criteria.threshold))
-    rates = pd.DataFrame(dict(zip(_RATES, values, strict=True)), index=block.index)
+    prediction = Prediction.of(fit, predictors_of(block, fit, ["status"]))
+    status = _first_reason(block["status"], prediction.status != "ok", prediction.status)
+    known = prediction.with_history(block)
+    known.mean[:, (status != "ok").to_numpy()] = np.nan
+    rates = pd.DataFrame(rates_with_tails(known, criteria.prob, criteria.threshold).T, block.index, _RATES)
     status = _first_reason(status, rates["hit_rate"].isna(), "the model gives no finite rate")
-    return rates.assign(in_domain=shapes["in_domain"].astype(bool) & (status == "ok"), status=status)
+    return rates.assign(in_domain=prediction.in_domain & (status == "ok"), status=status)
 
 
 def _first_reason(status: pd.Series, failed: pd.Series, reason: pd.Series | str) -> pd.Series:

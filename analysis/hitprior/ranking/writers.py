@@ -11,12 +11,11 @@ import xlsxwriter
 from rdkit import Chem
 from xlsxwriter.exceptions import FileCreateError
 
-from hitprior.chemistry import StructureError, parent
 from hitprior.chemistry.locking import using_rdkit
-from hitprior.chemistry.parents import read_smiles
-from hitprior.ranking.table import notes
-from hitprior.runtime.files import PathLike, replacing
-from hitprior.screens import write_csv
+from hitprior.chemistry.parents import StructureError, parent, read_smiles
+from hitprior.io.csv_writer import write_csv
+from hitprior.ranking.ranked_table import Ranking
+from hitprior.runtime.outputs import PathLike, replacing
 from hitprior_models import InputError
 
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
@@ -41,9 +40,10 @@ def write_ranking(ranking: pd.DataFrame, path: PathLike) -> None:
 
     Examples
     --------
-    >>> import hitprior as hp
-    >>> fit = hp.fit(hp.prepare(hp.datasets.simulate(500, 10, seed=1)), ["logp"])
-    >>> hp.write_ranking(hp.rank(fit, ["CCO", "Clc1ccccc1"]), "ranked.xlsx")
+    >>> import hitprior as hp, pandas as pd
+    >>> hp.write_ranking(pd.DataFrame({"compound_id": ["=A1"], "hit_rate": [0.1]}), "ranked.csv")
+    >>> pd.read_csv("ranked.csv").compound_id.item()
+    "'=A1"
     """
     write = writer_for(path)
     with replacing(path) as scratch:
@@ -84,6 +84,7 @@ def _excel(ranking: pd.DataFrame, path: Path) -> None:
 
 
 def _fill_workbook(book: xlsxwriter.Workbook, ranking: pd.DataFrame) -> None:
+    # pandas' to_excel rounds ids of over 15 digits, and takes twice as long for 50,000 rows.
     sheet, bold = book.add_worksheet("Ranking"), book.add_format({"bold": True})
     sheet.freeze_panes(1, 1)
     sheet.set_column(0, ranking.shape[1] - 1, 14)
@@ -107,7 +108,7 @@ def _fill_workbook(book: xlsxwriter.Workbook, ranking: pd.DataFrame) -> None:
                     "characters of an Excel cell. Write .csv or .parquet."
                 )
     about = book.add_worksheet("About")
-    for row, line in enumerate(notes(ranking)):
+    for row, line in enumerate(ranking.heading().text().splitlines() if isinstance(ranking, Ranking) else []):
         about.write_string(row, 0, line)
 
 

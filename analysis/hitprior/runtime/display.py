@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
+from typing import ClassVar, Self
 
 import pandas as pd
 
@@ -33,8 +34,7 @@ class Summary:
         parts.append(f"<p><strong>{escape(self.title)}</strong></p><ul>{facts}</ul>")
         if self.table is not None:
             parts.append(self.table.to_html(max_rows=_MOST_ROWS, border=0))
-        # The classes keep MathJax from typesetting a name such as $x_1$.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        return _without_maths("".join(parts))
 
 
 class Summarised:
@@ -48,3 +48,36 @@ class Summarised:
 
     def _repr_html_(self) -> str:
         return self._summary().html()
+
+
+class AnnotatedTable(pd.DataFrame):
+    """A DataFrame with facts and warnings. They are kept in ``attrs``, which slices inherit."""
+
+    title: ClassVar[str]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, facts: Mapping[str, str], warnings: Sequence[str]) -> Self:
+        """Return the table with these facts and warnings."""
+        annotated = cls(table)
+        annotated.attrs = {"facts": dict(facts), "warnings": list(warnings)}
+        return annotated
+
+    @property
+    def warnings(self) -> list[str]:
+        """What a reader should know before using the rows."""
+        return self.attrs.get("warnings", [])
+
+    def heading(self) -> Summary:
+        """Return what is displayed above the rows."""
+        return Summary(self.title, self.attrs.get("facts", {}), self.warnings)
+
+    def __repr__(self) -> str:
+        return f"{self.heading().text()}\n{super().__repr__()}"
+
+    def _repr_html_(self) -> str:
+        return self.heading().html() + _without_maths(super()._repr_html_() or "")
+
+
+def _without_maths(html: str) -> str:
+    # The classes keep MathJax from typesetting a name such as $x_1$.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'

@@ -12,6 +12,7 @@ from rich.progress import Progress
 
 # A step inside another adds a line to its display. Two live displays would draw over each other.
 _showing: ContextVar[Progress | None] = ContextVar("showing", default=None)
+_hidden = ContextVar("hidden", default=False)
 
 
 @contextmanager
@@ -20,7 +21,7 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
     console = Console(stderr=True)
     # In a notebook, rich draws into a widget.
     visible = find_spec("ipywidgets") is not None if console.is_jupyter else sys.stderr.isatty()
-    if not visible:
+    if not visible or _hidden.get():
         yield lambda _: None
         return
     with ExitStack() as stack:
@@ -32,3 +33,13 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
         task = bars.add_task(escape(description), total=total)
         stack.callback(bars.remove_task, task)
         yield lambda amount: bars.advance(task, amount)
+
+
+@contextmanager
+def hidden_progress() -> Iterator[None]:
+    """Show no bar inside the block. A worker's bars would draw over its parent's."""
+    token = _hidden.set(True)
+    try:
+        yield
+    finally:
+        _hidden.reset(token)

@@ -13,6 +13,7 @@ from threading import Thread
 
 import loky
 
+from hitprior.runtime.advice import Message
 from hitprior_models.threads import available_jobs
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -64,7 +65,7 @@ def _local_processes(jobs: int) -> Iterator[Executor]:
         except loky.BrokenProcessPool as error:
             raise BrokenProcessPool(
                 "A worker process died, perhaps for lack of memory. Run again with fewer of them: "
-                "--jobs, or hp.limit_jobs."
+                + Message("hp.limit_jobs.", "--jobs.", ["jobs"])
             ) from error
         finally:
             # Nothing is cancelled first: loky prints a traceback if it finds a cancelled task here.

@@ -1,24 +1,20 @@
 """A screen after cleaning: counts with descriptors."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Self
 
-import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.screens.assay_scale import AssayScale
-from hitprior.screens.offset_error import with_offsets
-from hitprior.screens.outcomes import counts, of_assays, of_compounds
+from hitprior.screens.assays.base_rates import AssayScale
+from hitprior.screens.assays.offset_error import with_offsets
+from hitprior.screens.compounds import Compounds
 from hitprior.screens.protocol import Protocol
-from hitprior.screens.screen import Source
-from hitprior.screens.wording import quoted
-from hitprior_models import InputError
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Collection(Summarised):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Collection(Compounds, Summarised):
     """The compounds that `prepare` kept, ready for a model, and an account of the rest.
 
     Attributes
@@ -40,8 +36,8 @@ class Collection(Summarised):
         The files read, with their checksums.
     assay_scale
         The base rates behind ``assay_offset``, or ``None``.
-    understood, warnings
-        How the input was understood, and what deserves a second look.
+    understood, has_ids
+        How the input was interpreted, and whether the ids are its own and not row numbers.
     computed
         The descriptors whose values are hitprior's own, and not the input's.
 
@@ -58,54 +54,24 @@ class Collection(Summarised):
     [0]
     """
 
-    compounds: pd.DataFrame
-    outcomes: pd.DataFrame | None
     attrition: pd.DataFrame
     rejected: pd.DataFrame
     protocol: Protocol
-    sources: Sequence[Source]
     assay_scale: AssayScale | None
-    understood: Mapping[str, str]
-    warnings: Sequence[str]
-    computed: Sequence[str] = ()
+    has_ids: bool
 
     @property
-    def assays(self) -> list[str]:
-        """The names of the assays, sorted. Empty if the input held only counts."""
-        return [] if self.outcomes is None else list(self.outcomes["assay"].cat.categories)
+    def warnings(self) -> tuple[str, ...]:
+        """What deserves a second look, in the input and in the assays."""
+        return (*self.notes, *(self.assay_scale.warnings if self.assay_scale else ()))
 
-    def with_assays(self, names: Iterable[str]) -> "Collection":
+    def with_assays(self, names: Iterable[str]) -> Self:
         """Return the same rows, with counts and offset from these assays alone. ``n_tested`` may be 0."""
-        if self.outcomes is None:
-            raise InputError("A table of counts does not say which assays were run. Give the outcomes.")
-        wanted = {names} if isinstance(names, str) else set(names)
-        if unknown := wanted - set(self.assays):
-            raise InputError(f"No assay is named {quoted(sorted(unknown))}. There are {quoted(self.assays)}.")
-        outcomes = of_assays(self.outcomes, list(wanted))
-        active, tested = counts(outcomes, "compound_id")
-        compounds = self.compounds.assign(n_active=active, n_tested=tested)
-        if self.assay_scale is None:
-            return replace(self, compounds=compounds, outcomes=outcomes)
-        scale = AssayScale.estimate(outcomes)
-        warnings = [warning for warning in self.warnings if warning not in self.assay_scale.warnings]
-        return replace(
-            self,
-            compounds=with_offsets(compounds, outcomes, scale),
-            outcomes=outcomes,
-            assay_scale=scale,
-            warnings=(*warnings, *scale.warnings),
-        )
-
-    def take(self, rows: ArrayLike) -> "Collection":
-        """Return the rows at these positions, or under this mask, with their offsets as they are."""
-        index = np.asarray(rows)
-        positions = np.arange(len(self.compounds))[index if index.size else slice(0)]
-        if len(np.unique(positions)) < len(positions):
-            raise InputError("A collection holds each compound once, but the rows to take repeat.")
-        outcomes = None if self.outcomes is None else of_compounds(self.outcomes, positions)
-        return replace(
-            self, compounds=self.compounds.take(positions).reset_index(drop=True), outcomes=outcomes
-        )
+        part = super().with_assays(names)
+        if self.assay_scale is None or part.outcomes is None:
+            return part
+        scale = AssayScale.estimate(part.outcomes)
+        return replace(part, compounds=with_offsets(part.compounds, part.outcomes, scale), assay_scale=scale)
 
     def _summary(self) -> Summary:
         active, tested = self.compounds["n_active"].sum(), self.compounds["n_tested"].sum()

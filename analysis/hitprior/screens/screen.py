@@ -8,21 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hitprior.io.labels import OTHER
+from hitprior.io.paths import Source
 from hitprior.runtime.display import Summarised, Summary
+from hitprior.runtime.text import listed
 
 type Kind = Literal["long", "wide", "counts", "structures"]
 
-OK = "ok"
-# Beside the outcomes -1, 0 and 1: a label such as "inconclusive".
-OTHER = 2
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file that was read, and the SHA-256 of its bytes. A DataFrame or a chunk has no checksum."""
-
-    name: str
-    sha256: str | None = None
+NO_ID = "no compound id"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,15 +84,12 @@ class Screen(Summarised):
         How many rows of a wide table or a table of counts repeated an earlier compound.
     computed
         The descriptor columns that stand for hitprior's own values, as those of a simulated screen do.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> import hitprior as hp
-    >>> table = pd.DataFrame({"smiles": ["CCO", "CCN"], "kinase": [1, 0], "GPCR": [0, None]})
-    >>> screen = hp.read_screen(table)
-    >>> screen.kind, screen.assays, screen.n_results, screen.n_hits
-    ('wide', ['GPCR', 'kinase'], 3, 1)
+    has_ids
+        Whether the ids are the input's own. If not, they are row numbers.
+    left_out
+        The rows and columns that were skipped, as text.
+    why_no_outcomes
+        For structures alone, what would have to be said or changed for outcomes to be read.
     """
 
     kind: Kind
@@ -111,6 +101,14 @@ class Screen(Summarised):
     warnings: Sequence[str] = ()
     merged_rows: int = 0
     computed: Sequence[str] = ()
+    has_ids: bool = False
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    why_no_outcomes: str = ""
+
+    @property
+    def files(self) -> str:
+        """The names of the files, to open a message."""
+        return listed(source.name for source in self.sources)
 
     @property
     def assays(self) -> list[str]:

@@ -13,7 +13,10 @@ from zlib import crc32
 import numba
 
 # numba and PyTensor both miss a change in a function that a cached one calls from another file.
-SOURCE_VERSION = crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_SOURCES = [
+    file for name in ("kernels", "families") for file in (Path(__file__).parents[1] / name).glob("*.py")
+]
+SOURCE_VERSION = crc32(b"".join(file.read_bytes() for file in sorted(_SOURCES)))
 
 
 def _compiler(**options: Any) -> Callable[[Any], Any]:

@@ -47,6 +47,13 @@ def log1p(x: float) -> float:
 
 
 @inlined
+def softplus_and_expit(x: float) -> tuple[float, float]:
+    """Return ``log(1 + e**x)`` and its derivative, the logistic function."""
+    small = exp(-700.0 if abs(x) > 700.0 else -abs(x))
+    return (x if x > 0.0 else 0.0) + log1p(small), (1.0 if x > 0.0 else small) / (1.0 + small)
+
+
+@inlined
 def _log(x: float, x_less_one: float) -> float:
     # Split x into 2**exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
     bits = np.float64(x).view(np.int64) + (_ONE_BITS - _SQRT_HALF_BITS)

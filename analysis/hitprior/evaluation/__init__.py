@@ -1,0 +1,1 @@
+"""Choose, compare and check fitted models."""

@@ -1,0 +1,87 @@
+"""The groups of size draws × compounds, for those who ask for them."""
+
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import xarray as xr
+
+from hitprior.fitting.result import Fit
+from hitprior_models import InputError
+from hitprior_models.inference.loo import rows_in_a_chunk
+from hitprior_models.inference.predictive import replicate
+from hitprior_models.threads import map_slices
+
+# ArviZ makes working copies of what it is given.
+_SHARE_OF_FREE_MEMORY = 1 / 3
+
+
+def with_pointwise(
+    fit: Fit, *, log_likelihood: bool = True, posterior_predictive: bool = True, seed: int | None = 0
+) -> Fit:
+    """Return the fit with the groups that ``az.loo`` and ArviZ's predictive plots need.
+
+    Each takes 8 bytes for each draw and compound. `loo`, `waic` and `check` need neither.
+
+    Parameters
+    ----------
+    fit
+        From `sample`, with its training rows.
+    log_likelihood, posterior_predictive
+        Which groups to fill.
+    seed
+        For the predictive draws.
+
+    Raises
+    ------
+    InputError
+        If the groups would take more than a third of the free memory.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> library = hp.prepare(hp.datasets.simulate(1000, 20, seed=1))
+    >>> filled = hp.with_pointwise(hp.sample(library, "logp", method="laplace", seed=1))
+    >>> filled.idata["log_likelihood"]["n_active"].dims
+    ('chain', 'draw', 'compound')
+    """
+    if not fit.is_posterior:
+        raise InputError(
+            f"Pointwise groups need a posterior, and this is a BFGS fit ({fit.method}). Use hp.sample."
+        )
+    regression, draws = fit.regression(), fit.draws
+    size = 8 * len(draws) * fit.n_compounds * (log_likelihood + posterior_predictive)
+    free = psutil.virtual_memory().available
+    if size > _SHARE_OF_FREE_MEMORY * free:
+        raise InputError(
+            f"{len(draws):,} draws × {fit.n_compounds:,} compounds would take {size / 1e9:,.1f} GB, and "
+            f"{free / 1e9:,.1f} GB are free. Sample fewer draws, or use hp.loo, hp.waic and "
+            "hp.check, which work in chunks."
+        )
+    groups: dict[str, np.ndarray] = {}
+    if log_likelihood:
+        pointwise, values = regression.pointwise(draws), np.empty((len(draws), fit.n_compounds))
+
+        def fill_rows(rows: slice) -> None:
+            values[:, rows] = pointwise(rows).T
+
+        list(map_slices(fill_rows, fit.n_compounds, rows_in_a_chunk(len(draws))))
+        groups["log_likelihood"] = values
+    if posterior_predictive:
+        seeds = np.random.SeedSequence(seed).spawn(len(draws))
+        hits = np.empty((len(draws), fit.n_compounds), np.int64)
+
+        def fill_draw(draw: slice) -> None:
+            hits[draw] = replicate(regression, draws[draw.start], seeds[draw.start])
+
+        list(map_slices(fill_draw, len(draws), 1))
+        groups["posterior_predictive"] = hits
+
+    idata, dims = fit.idata.copy(), ("chain", "draw", "compound")
+    coords = {dim: idata["posterior"][dim] for dim in dims[:2]} | {
+        "compound": idata["observed_data"]["compound"]
+    }
+    for name, group in groups.items():
+        shaped = group.reshape(-1, idata["posterior"].sizes["draw"], fit.n_compounds)
+        idata[name] = xr.Dataset({"n_active": (dims, shaped)}, coords)
+    return replace(fit, idata=idata)

@@ -1,0 +1,1 @@
+"""Fit or sample a `Model`, and store the resulting `Fit`."""

@@ -1,0 +1,1 @@
+"""Between files and tables: formats, column roles, outcome labels and numbers."""

@@ -1,0 +1,112 @@
+"""A fitted model's answer for new rows, under the rule against extrapolation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+
+from hitprior.model.fitted import FittedModel
+from hitprior.screens.compounds import Data, as_compounds
+from hitprior_models.arrays import BoolArray, FloatArray
+from hitprior_models.design.basis import CHUNK_ROWS
+from hitprior_models.design.matrices import Design, split_coefficients
+from hitprior_models.families.updated_rates import History
+from hitprior_models.inference.loo import rows_in_a_chunk
+from hitprior_models.inference.predictive import interval_ends
+from hitprior_models.inference.updating import PriorAndHistory
+from hitprior_models.threads import map_slices
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """A table's rows, moved into a model's domain. ``design`` holds only the usable ones."""
+
+    fit: FittedModel
+    index: pd.Index
+    status: pd.Series
+    usable: BoolArray
+    in_domain: BoolArray
+    design: Design
+
+    @classmethod
+    def of(cls, fit: FittedModel, data: Data) -> "Prediction":
+        """Encode the rows, computing from their structures what the model computed for its own."""
+        rows = as_compounds(data).with_computed(fit.computed_predictors)
+        table, encoded = rows.compounds, fit.spec.encode(rows)
+        # np.full would make a new string for every row.
+        status = np.array(["ok"], dtype=object).repeat(len(table))
+        usable, in_domain = np.ones(len(table), dtype=bool), np.zeros(len(table), dtype=bool)
+        for name, codes in encoded.codes.items():
+            failed = usable & ~np.isfinite(codes)
+            fault = (
+                "has a level that the model has not seen"
+                if name in fit.spec.levels
+                else "is not a finite number"
+            )
+            is_missing = table[name].isna().to_numpy()[failed] if name in table else True
+            status[failed] = np.where(is_missing, f"{name} is missing", f"{name} {fault}")
+            usable &= ~failed
+        clamped, in_domain[usable] = fit.domain.clamp(encoded.take(usable))
+        return cls(
+            fit, table.index, pd.Series(status, table.index, "str"), usable, in_domain, fit.design(clamped)
+        )
+
+    def mean_rates(self, prob: float) -> pd.DataFrame:
+        """Return the mean rate of compounds like each row, with its interval."""
+        fit, ends = self.fit, interval_ends(prob)
+        weights = self.design.monomial_weights(fit.interval_draws)
+
+        def summarise(rows: slice) -> FloatArray:
+            rates = fit.family.mean_rate(self.design.values_by_draw(weights, rows))
+            estimate = (
+                rates.mean(axis=1)
+                if fit.is_posterior
+                else fit.family.mean_rate(self.design.values(fit.mode, rows))
+            )
+            return np.array([estimate, *np.quantile(rates, ends, axis=1)])
+
+        rates = self._for_all_rows(summarise, (3,), 4 * rows_in_a_chunk(len(fit.draws)))
+        table = pd.DataFrame(rates.T, self.index, ["hit_rate", "lower", "upper"])
+        return table.assign(in_domain=self.in_domain, status=self.status.array)
+
+    def with_history(self, compounds: pd.DataFrame) -> PriorAndHistory:
+        """Return the mean and covariance of each row's parameters, with its history in a table."""
+        bases, size = self.design.bases, len(self.design.bases)
+        covariance = np.atleast_2d(np.cov(self.fit.interval_draws.T))
+        blocks = [split_coefficients(bases, part.T) for part in split_coefficients(bases, covariance)]
+
+        def covariances(rows: slice) -> FloatArray:
+            matrices = self.design.matrices(rows)
+            out = np.empty((size, size, rows.stop - rows.start))
+            for i, j in combinations_with_replacement(range(size), 2):
+                out[i, j] = out[j, i] = np.einsum("tr,tr->r", blocks[i][j] @ matrices[j], matrices[i])
+            return out
+
+        hits, tests = (compounds[name].to_numpy(float) for name in ("n_active", "n_tested"))
+        has_offset = self.fit.spec.offset and "assay_offset" in compounds
+        offset = compounds["assay_offset"].to_numpy(float) if has_offset else np.zeros(len(compounds))
+        return PriorAndHistory(
+            self.fit.family,
+            self._for_all_rows(partial(self.design.values, self.fit.estimate), (size,), CHUNK_ROWS),
+            self._for_all_rows(covariances, (size, size), CHUNK_ROWS),
+            History(hits, tests, offset),
+        )
+
+    def parameter_draws(self, n_draws: int) -> FloatArray:
+        """Return the family's parameters × draws × rows, for a small table."""
+        weights = self.design.monomial_weights(self.fit.thinned(n_draws))
+        shape = (len(weights), weights[0].shape[1])
+        return self._for_all_rows(
+            lambda rows: self.design.values_by_draw(weights, rows).swapaxes(1, 2), shape, CHUNK_ROWS
+        )
+
+    def _for_all_rows(
+        self, compute: Callable[[slice], FloatArray], shape: tuple[int, ...], chunk_rows: int
+    ) -> FloatArray:
+        values = np.full((*shape, len(self.index)), np.nan)
+        parts = map_slices(compute, self.design.n_rows, chunk_rows)
+        values[..., self.usable] = np.concatenate([np.empty((*shape, 0)), *parts], axis=-1)
+        return values

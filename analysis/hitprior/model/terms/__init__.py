@@ -1,0 +1,7 @@
+"""The parts of a linear predictor. Each module here is imported, which registers the terms in it."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -1,0 +1,1 @@
+"""Test a ranking on held-out assays."""

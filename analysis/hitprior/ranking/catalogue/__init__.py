@@ -1,0 +1,1 @@
+"""Rank a catalogue that is too large for memory."""

@@ -1,0 +1,82 @@
+"""Why a compound scores as it does."""
+
+from itertools import combinations
+from math import comb
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from hitprior.fitting.result import Fit
+from hitprior.model.prediction import Prediction
+from hitprior.ranking.ranked_table import require_columns
+from hitprior.ranking.scoring import ranked_predictors, require_fit
+from hitprior.screens.compounds import output_name
+from hitprior_models import InputError
+from hitprior_models.arrays import FloatArray
+from hitprior_models.inference.updating import mean_rates
+
+# Shapley values visit every subset of the predictors.
+_MOST_PREDICTORS = 12
+
+
+def explain(fit: Fit, ranking: pd.DataFrame) -> pd.DataFrame:
+    """Split each score into the share of each descriptor, each covariate and the history.
+
+    The shares are log odds, and a row's sum to ``logit(hit_rate)``: 0.69 doubles the odds of a hit.
+    A predictor's share is its Shapley value against a typical compound, so that a cross term is
+    divided evenly between its descriptors.
+
+    Parameters
+    ----------
+    fit
+        The model that made the ranking.
+    ranking
+        A table from `rank`, or some of its rows.
+
+    Returns
+    -------
+    pandas.DataFrame
+        With the ranking's index: ``compound_id``, ``typical`` (the log odds of a compound at the training
+        medians), a column for each predictor, and ``history``. Unscored rows are NaN.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> fit = hp.fit(hp.prepare(hp.datasets.simulate(2000, 20, seed=1)), ["logp", "fsp3"])
+    >>> shares = hp.explain(fit, hp.rank(fit, ["Clc1ccc(Cl)cc1Cl"]))
+    >>> shares.columns.tolist()
+    ['compound_id', 'typical', 'logp', 'fsp3', 'history']
+    """
+    require_fit(fit)
+    names = list(fit.spec.predictors)
+    require_columns(ranking, ["compound_id", "hit_rate", "n_active", "n_tested"])
+    if len(names) > _MOST_PREDICTORS:
+        raise InputError(
+            f"Shares can be had for up to {_MOST_PREDICTORS} predictors; this model has {len(names)}."
+        )
+    rows = ranked_predictors(fit, ranking).reset_index(drop=True)
+    untested = pd.DataFrame(0, rows.index, ["n_active", "n_tested"])
+
+    def log_odds(own: tuple[str, ...]) -> FloatArray:
+        table = rows.assign(**{name: value for name, value in fit.typical.items() if name not in own})
+        return logit(mean_rates(Prediction.of(fit, table).with_history(untested))[0])
+
+    prior, updated = logit(mean_rates(Prediction.of(fit, rows).with_history(ranking)))
+    shares = np.zeros((len(names), len(rows)))
+    for size in range(len(names) + 1):
+        for own in combinations(names, size):
+            weights = [
+                _weight(size - 1, len(names)) if name in own else -_weight(size, len(names)) for name in names
+            ]
+            shares += np.outer(weights, log_odds(own))
+    values = np.where(ranking["hit_rate"].notna(), [log_odds(()), *shares, updated - prior], np.nan)
+    headings = [output_name(name, ["typical", "history"]) for name in names]
+    table = pd.DataFrame(values.T, columns=["typical", *headings, "history"], index=ranking.index)
+    table.insert(0, "compound_id", ranking["compound_id"].array)
+    return table
+
+
+def _weight(n_before: int, n_players: int) -> float:
+    """Return the share of all orders in which one given set of this size comes just before a player."""
+    return 1 / (n_players * comb(n_players - 1, n_before))

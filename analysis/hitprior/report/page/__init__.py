@@ -1,0 +1,1 @@
+"""What every report is made of, and how it is written to a folder."""

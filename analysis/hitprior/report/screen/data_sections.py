@@ -1,0 +1,193 @@
+"""The report's sections on the data, before any model."""
+
+import pandas as pd
+
+from hitprior import plot
+from hitprior.evaluation.confirmation import Confirmation
+from hitprior.plot import style
+from hitprior.report.page.blocks import Block, Facts, Heading, Interval, Note, Paragraph, Section, Table
+from hitprior.report.page.phrases import counted, picture, rate, series
+from hitprior.runtime.text import quote
+from hitprior.screens.collection import Collection
+from hitprior.screens.outcomes import counts
+from hitprior.workflows.screen_study import Study
+
+_FEW_HITTERS = 100
+_DOMINANT_SHARE = 0.8
+_PANEL_ORDER = ("logp", "heavy_atoms", "fsp3", "fmf")
+_MOST_PANELS = 9
+_MOST_PAIRED = 4
+_ATTRITION = {
+    "rule": "Rule",
+    "removed_compounds": "Compounds removed",
+    "removed_outcomes": "Outcomes removed",
+    "compounds": "Compounds left",
+    "outcomes": "Outcomes left",
+}
+
+
+def data_section(library: Collection) -> Section:
+    """Say what came in, how it was understood and what was removed."""
+    compounds, rules = library.compounds, library.attrition
+    hits, tests, hitters = (
+        compounds["n_active"].sum(),
+        compounds["n_tested"].sum(),
+        (compounds["n_active"] > 0).sum(),
+    )
+    assays = f" in {counted(len(library.assays), 'assay')}" if library.assays else ""
+    finding = (
+        f"{counted(len(compounds), 'compound')}{assays} gave {counted(hits, 'hit')} in "
+        f"{counted(tests, 'test')}, a hit rate of {rate(hits / tests)}; {1 - hitters / len(compounds):.0%} "
+        "of the compounds were never active."
+    )
+    if removed := len(library.rejected):
+        commonest = rules.loc[rules["removed_compounds"].idxmax()]
+        finding += (
+            f" Before that, cleaning removed {counted(removed, 'compound')}, "
+            f"{commonest['removed_compounds']:,} of them by the rule “{commonest['rule']}”."
+        )
+    warnings = list(library.warnings)
+    if library.outcomes is not None and len(library.assays) > 1:
+        by_assay, _ = counts(library.outcomes, "assay")
+        if by_assay.max() >= _DOMINANT_SHARE * hits:
+            share = "every hit" if by_assay.max() == hits else f"{by_assay.max():,} of the {hits:,} hits"
+            warnings.append(
+                f"One assay, {quote(library.assays[by_assay.argmax()])}, holds {share}. The results describe "
+                "that assay, and say little of how often a compound hits in general."
+            )
+    if hitters < _FEW_HITTERS:
+        warnings.append(
+            f"This is a small screen: only {counted(hitters, 'compound')} had a hit. Only a large effect "
+            "can be found, and the bands owe something to the prior."
+        )
+    blocks: list[Block] = [
+        Paragraph(finding),
+        Heading("How the input was understood"),
+        Facts(library.understood),
+        Heading("What was removed"),
+        Table(
+            "attrition",
+            rules,
+            "The cleaning rules in the order in which they were applied, with what each removed and left.",
+            _ATTRITION | ({"assays": "Assays left"} if library.assays else {}),
+        ),
+    ]
+    if removed:
+        caption = "Every compound that was removed, with its reason."
+        blocks.append(Table("rejected", library.rejected, caption, sortable=True, folded=True))
+    if library.outcomes is not None:
+        active, tested = counts(library.outcomes, "assay")
+        table = pd.DataFrame({"assay": library.assays, "n_tested": tested, "n_active": active})
+        blocks.append(
+            Table(
+                "assays",
+                table.assign(hit_rate=table["n_active"] / table["n_tested"]),
+                "Each assay's compounds and hits, after cleaning.",
+                {"assay": "Assay", "n_tested": "Compounds", "n_active": "Hits", "hit_rate": "Hit rate"},
+                {"hit_rate": rate},
+                sortable=True,
+                folded=True,
+            )
+        )
+    return Section("The data", blocks, [finding], warnings)
+
+
+def first_look_section(study: Study) -> Section:
+    """Draw the paper's Figures 1 and 2."""
+    is_standard = set(study.candidates) <= set(_PANEL_ORDER)
+    names = (
+        [name for name in _PANEL_ORDER if name in study.candidates]
+        if is_standard
+        else list(study.stepwise.table.index)
+    )
+    blocks: list[Block] = [
+        Paragraph(
+            "These figures use no model. Descriptors go together, so a trend here may belong to another "
+            "descriptor; the models below tell them apart."
+        ),
+        picture(
+            "hit_rate_boxes",
+            lambda: plot.hit_rate_boxes(study.library, names[:_MOST_PANELS]),
+            "Observed hit rate by bin of each descriptor. A box spans the middle half of the compounds, "
+            "and its whiskers the 5th to the 95th percentile. Where most compounds never hit, the box lies "
+            "flat at zero: follow the mean. Bins with under 1% of the compounds are left out (Figure 1 of "
+            "Hansson et al.).",
+        ),
+    ]
+    if len(names) > 1:
+        caption = (
+            "Each descriptor by bin of another. Boxes that climb or fall show two descriptors that go "
+            "together (Figure 2 of Hansson et al.)."
+        )
+        blocks.append(
+            picture(
+                "descriptor_boxes",
+                lambda: plot.descriptor_boxes(study.library, names[:_MOST_PAIRED]),
+                caption,
+            )
+        )
+    if len(names) > _MOST_PAIRED:
+        blocks.append(
+            Note(
+                f"The first figure has up to {_MOST_PANELS} descriptors and the second {_MOST_PAIRED}, in "
+                "stepwise order."
+            )
+        )
+    return Section("A first look", blocks)
+
+
+def confirmation_section(result: Confirmation) -> Section:
+    """Say whether the trends survive follow-up."""
+    trends = result.trends
+    sentences = {
+        "holds": "The trend in {} holds among confirmed hits.",
+        "reverses": "The trend in {} reverses among confirmed hits.",
+        "unclear": "The trend in {} is not clear among confirmed hits.",
+        "no primary trend": "Primary hits show no clear trend in {}.",
+        "too few hits": "Too few hits were confirmed to judge the trend in {}.",
+    }
+    verdicts = [
+        sentence.format(series(names))
+        for verdict, sentence in sentences.items()
+        if len(names := trends.index[trends["verdict"] == verdict])
+    ]
+    finding = (
+        f"Of {counted(result.n_hits, 'primary hit')} in the assays that had follow-up, "
+        f"{result.n_followed:,} were followed up and {result.n_confirmed / result.n_followed:.0%} of those "
+        f"confirmed. {' '.join(verdicts)}"
+    )
+    blocks: list[Block] = [
+        Paragraph(finding),
+        Paragraph(
+            "Follow-up is run on primary hits, and not on all of them. The confirmed rate therefore counts "
+            "a bin's primary hits at the share that confirmed there, with the hits followed up weighted to "
+            "match all hits by assay and by bin. It assumes that they are otherwise like the rest. An "
+            "artefact that repeats in the follow-up assay also counts as confirmed."
+        ),
+        picture(
+            "confirmation",
+            lambda: plot.confirmation(result),
+            "Primary and confirmed hit rates by fifth of each descriptor. The scale is logarithmic, so "
+            "parallel lines mean that the trend survives follow-up. Bars are 90% intervals, for these "
+            "assays.",
+        ),
+        Table(
+            "confirmation",
+            trends.reset_index(),
+            "The hit rate in the highest fifth of each descriptor over that in the lowest, with no "
+            "adjustment for the other descriptors. A trend holds if both 90% intervals lie on the same "
+            "side of 1.",
+            {
+                "descriptor": "Descriptor",
+                "primary": "Primary hits",
+                "confirmed": "Confirmed hits",
+                "verdict": "Verdict",
+            },
+            {"descriptor": style.name, "primary": ".2f", "confirmed": ".2f"},
+            interval=Interval("confirmed", "confirmed_lower", "confirmed_upper"),
+        ),
+        Table("confirmation_rates", result.rates, "The numbers behind the figure.", folded=True),
+        Heading("What became of the follow-up results"),
+        Facts({fate: f"{number:,}" for fate, number in result.accounting.items()}),
+    ]
+    return Section("After follow-up", blocks, [finding])

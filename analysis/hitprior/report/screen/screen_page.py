@@ -1,0 +1,201 @@
+"""The report on a screen: Hansson's analysis, its checks, and the ranked compounds."""
+
+import json
+import warnings
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hitprior.evaluation.followup import read_follow_up
+from hitprior.plot import style
+from hitprior.ranking.ranked_table import THRESHOLD
+from hitprior.ranking.writers import write_ranking
+from hitprior.report.page.blocks import Page, Section
+from hitprior.report.page.folder import report_folder, write_summary
+from hitprior.report.page.phrases import rate
+from hitprior.report.page.provenance import provenance
+from hitprior.report.page.render import render
+from hitprior.report.screen.check_sections import checks_section, diagnostics_section
+from hitprior.report.screen.data_sections import confirmation_section, data_section, first_look_section
+from hitprior.report.screen.effect_sections import effects_section, ratio_table
+from hitprior.report.screen.ranking_sections import backtest_section, ranking_section
+from hitprior.report.screen.selection_sections import comparison_section, degree_section, stepwise_section
+from hitprior.report.screen.spread_sections import spread_section
+from hitprior.runtime.outputs import PathLike
+from hitprior.runtime.progress import progress
+from hitprior.runtime.stopwatch import Stopwatch
+from hitprior.runtime.text import listed
+from hitprior.screens.collection import Collection
+from hitprior.screens.screen import Screen
+from hitprior.workflows.absent import Absent
+from hitprior.workflows.screen_options import ReportOptions
+from hitprior.workflows.screen_ranking import RankingStudy, run_ranking
+from hitprior.workflows.screen_study import Study, run_study
+from hitprior_models import ConvergenceWarning, InputError
+
+
+def screen_report(
+    library: Collection,
+    out: PathLike = "report",
+    options: ReportOptions | None = None,
+    *,
+    executor: Executor | None = None,
+) -> dict[str, Any]:
+    """Write the report that ``hitprior report`` writes, and return what is in its ``summary.json``.
+
+    The folder gets ``report.html``, ``summary.json``, ``model.nc``, ``ranked.csv``, ``tables/`` and
+    ``figures/``. The page has every part that the screen allows, and says why any other is absent.
+
+    Parameters
+    ----------
+    library
+        What `hitprior.prepare` returned.
+    out
+        The folder. An earlier report in it is replaced only once the new one is complete.
+    options
+        Descriptors, covariates, follow-up outcomes and the seed.
+    executor
+        Where to work on structures. The default is every local core.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> library = hp.prepare(hp.datasets.simulate(1500, 20, seed=1, counts_only=True))
+    >>> summary = hp.report.screen_report(library, "report", hp.report.ReportOptions(descriptors="logp"))
+    >>> summary["stepwise_order"], summary["model"]["degree"]
+    (['logp'], 4)
+    """
+    if not isinstance(library, Collection):
+        raise InputError(
+            f"screen_report takes a Collection, not a {type(library).__name__}. Call hp.prepare first."
+        )
+    with report_folder(out) as folder:
+        return write_screen_report(folder, library, options or ReportOptions(), {}, Stopwatch(), executor)
+
+
+def write_screen_report(
+    folder: Path,
+    library: Collection,
+    options: ReportOptions,
+    layout: Mapping[str, Any],
+    timed: Stopwatch,
+    executor: Executor | None,
+) -> dict[str, Any]:
+    """Fill a report's scratch folder. ``layout`` holds the settings by which the input was read."""
+    if options.confirmatory is not None:
+        options = replace(options, confirmatory=read_follow_up(options.confirmatory))
+    library = library.with_computed([*options.descriptors, *options.covariates], executor)
+    with warnings.catch_warnings():
+        # The page tells of each fit that has not converged.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        study = run_study(library, options, timed)
+        with timed("backtest and ranking"):
+            ranking = run_ranking(library, study.posterior, options.seed, executor)
+    with timed("figures"), progress("Drawing", None):
+        how, record = _provenance(study, layout)
+        page = _page(study, [*_sections(study, ranking), how])
+    with timed("page"), progress("Writing the report", None):
+        render(page, folder)
+    with timed("model and ranked list"):
+        write_ranking(ranking.ranked, folder / "ranked.csv")
+        ranking.posterior.save(folder / "model.nc")
+        if ranking.model.fingerprint is not None:
+            ranking.model.save(folder / "ranking_model.nc")
+    # Apart from the summary, which the same seed reproduces byte for byte.
+    (folder / "timings.json").write_text(json.dumps(timed.seconds, indent=2) + "\n", encoding="utf-8")
+    return write_summary(folder, page, _summary(study) | {"ranking": _ranking_summary(ranking)} | record)
+
+
+def _sections(study: Study, ranking: RankingStudy) -> list[Section]:
+    return [
+        data_section(study.library),
+        first_look_section(study),
+        stepwise_section(study),
+        degree_section(study),
+        effects_section(study),
+        *([spread_section(study, study.spread)] if study.spread else []),
+        *([confirmation_section(study.confirmation)] if study.confirmation else []),
+        comparison_section(study),
+        checks_section(study),
+        backtest_section(ranking.backtest, ranking.model),
+        ranking_section(ranking),
+        diagnostics_section(study),
+    ]
+
+
+def _page(study: Study, sections: list[Section]) -> Page:
+    library, kept = study.library, study.posterior.spec.descriptors
+    headline = {"compounds": f"{len(library.compounds):,}"}
+    if library.assays:
+        headline["assays"] = f"{len(library.assays):,}"
+    headline["of tests were hits"] = rate(study.posterior.base_rate)
+    if kept:
+        headline["descriptors chosen, in order"] = " › ".join(map(style.name, study.stepwise.order or kept))
+    subtitle = f"{listed((source.name for source in library.sources), 4)} · {library.protocol.name} protocol"
+    return Page("What makes a compound hit?", subtitle, sections, headline)
+
+
+def _provenance(study: Study, layout: Mapping[str, Any]) -> tuple[Section, dict[str, Any]]:
+    options, library = study.options, study.library
+    settings = {
+        "seed": options.seed,
+        "method": options.method,
+        "descriptors": study.candidates,
+        "covariates": options.covariates,
+        "assay_groups": options.groups(library),
+        "protocol": {"name": library.protocol.name, **asdict(library.protocol)},
+        "layout": layout,
+    }
+    checksums = {source.name: source.sha256 for source in library.sources if source.sha256}
+    if isinstance(options.confirmatory, Screen):
+        sources = options.confirmatory.sources
+        checksums |= {f"{source.name} (follow-up)": source.sha256 for source in sources if source.sha256}
+    return provenance(settings, checksums)
+
+
+def _summary(study: Study) -> dict[str, Any]:
+    library, fit = study.library, study.posterior
+    return {
+        "n_compounds": len(library.compounds),
+        "n_assays": len(library.assays) or None,
+        "n_tests": library.compounds["n_tested"].sum(),
+        "n_hits": library.compounds["n_active"].sum(),
+        "n_removed": len(library.rejected),
+        "stepwise_order": study.stepwise.order,
+        "order_survival": study.order_survival,
+        "lowest_bic": asdict(study.by_bic[0]),
+        "model": {
+            "descriptors": fit.spec.descriptors,
+            "degree": fit.spec.degree,
+            "bic": fit.bic,
+            "converged": fit.converged,
+            "covariates": fit.spec.covariates,
+            "offset": fit.spec.offset,
+            "method": fit.method,
+            "diagnostics": asdict(fit.diagnostics),
+        },
+        "effects": ratio_table(study).to_dict("records"),
+        "comparison": _records(study.comparison),
+        "misfits": study.checks.misfits,
+        "confirmation": study.confirmation and _records(study.confirmation.trends),
+    }
+
+
+def _ranking_summary(ranking: RankingStudy) -> dict[str, Any]:
+    return {
+        "model": ranking.model.name,
+        "uses_fingerprint": ranking.model.fingerprint is not None,
+        "threshold": THRESHOLD,
+        "misfits": list(ranking.model.caveats),
+        "backtest": None
+        if isinstance(ranking.backtest, Absent)
+        else ranking.backtest.table.to_dict("records"),
+    }
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return pd.DataFrame(table).reset_index().to_dict("records")

@@ -1,0 +1,1 @@
+"""The text, figures and tables of the report on sets of compounds."""

@@ -1,0 +1,1 @@
+"""How assays differ, and the offset that allows for it."""

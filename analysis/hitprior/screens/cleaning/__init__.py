@@ -1,0 +1,1 @@
+"""Apply a `Protocol` to a `Screen`, and count what each rule removes."""

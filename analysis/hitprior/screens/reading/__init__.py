@@ -1,0 +1,1 @@
+"""Turn the tables of one or more files into a `Screen`."""

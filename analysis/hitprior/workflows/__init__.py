@@ -1,0 +1,1 @@
+"""Everything that a report computes, as frozen results. Nothing here is worded or drawn."""

@@ -1,0 +1,1 @@
+"""The columns of a regression, their prior, and the region that the training rows cover."""

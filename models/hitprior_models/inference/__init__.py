@@ -1,0 +1,1 @@
+"""Optimisation, posterior approximation and prediction, for any family."""

@@ -1,7 +1,7 @@
 """Do the report's bands cover a truth that is not in its family, after it has chosen the descriptors?
 
 The truth is the degree-6 MLE in logP and Fsp3 of the 300,079 PubChem compounds. Each screen is 50,000 of
-them with their hits drawn again: in alike assays, or in two sub-libraries that meet unlike ones.
+them with their hits drawn again: in alike assays, or in two sub-libraries tested in different ones.
 """
 
 from typing import Any

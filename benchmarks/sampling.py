@@ -1,4 +1,4 @@
-"""Effective draws a second against stock PyMC, and LOO against ArviZ, on the bundled sample."""
+"""Effective draws per second against stock PyMC, and LOO against ArviZ, on the bundled sample."""
 
 from typing import Any
 
@@ -35,7 +35,7 @@ def against_stock(fit: Any, our_rate: float, orthonormal: bool, target: int) -> 
     gap = np.abs(draws.mean(axis=(0, 1)) - fit.estimate) / fit.draws.std(axis=0)
     return {
         "peer": "our orthonormal basis" if orthonormal else "standardised monomials",
-        "its effective draws a second": rate,
+        "its effective draws per second": rate,
         "ours": our_rate,
         "times faster": our_rate / rate,
         "target": target,

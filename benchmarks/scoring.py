@@ -43,7 +43,7 @@ def from_smiles() -> None:
             rows.append(
                 {
                     "model": fit.name,
-                    "compounds a second, one core": size / run.seconds,
+                    "compounds per second, one core": size / run.seconds,
                     "core-hours a billion": 1e9 / size * run.seconds / 3600,
                     "bytes a row written": sum(file.stat().st_size for file in out.iterdir()) / size,
                 }

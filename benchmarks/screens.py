@@ -16,7 +16,7 @@ KINDS: dict[str, dict[str, Any]] = {
     "sub-libraries, alike assays": {"sub_libraries": 2},
     "sub-libraries, unlike assays": {"sub_libraries": 2, "base_rate_sd": 1.0},
     "the same, with a heavy tail": {"sub_libraries": 2, "base_rate_sd": 1.0, "frequent_hitters": 0.01},
-    "the same, with tastes": {"sub_libraries": 2, "base_rate_sd": 1.0, "taste_sd": 0.15},
+    "the same, with tastes": {"sub_libraries": 2, "base_rate_sd": 1.0, "slope_sd": 0.15},
 }
 _LEVELS = (np.arange(400) + 0.5) / 400
 

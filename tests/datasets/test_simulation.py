@@ -70,7 +70,7 @@ def test_unlike_base_rates_have_the_spread_that_was_asked_for():
 
 def test_assays_with_tastes_differ_in_the_logp_of_their_hits():
     alike, unlike = (
-        by_assay(taste_sd=sd)[0].query("outcome == 1").groupby("assay").logp.mean().std() for sd in (0, 0.3)
+        by_assay(slope_sd=sd)[0].query("outcome == 1").groupby("assay").logp.mean().std() for sd in (0, 0.3)
     )
     assert alike < 0.1 < 0.25 < unlike
 
@@ -93,5 +93,5 @@ def test_frequent_hitters_have_ten_times_the_odds():
 
 
 def test_a_negative_spread_is_refused():
-    with pytest.raises(hp.InputError, match="taste_sd must be a number from 0"):
-        hp.datasets.simulate(10, 5, taste_sd=-1)
+    with pytest.raises(hp.InputError, match="slope_sd must be a number from 0"):
+        hp.datasets.simulate(10, 5, slope_sd=-1)

@@ -60,7 +60,7 @@ def test_sensitivity_is_the_fit_under_the_other_prior(table, posterior):
     wider = hp.fit(table, "logp", prior=hp.Prior(10, 0.02)).effect("logp")
     np.testing.assert_allclose(result.curves.query("prior == 'wider'").hit_rate, wider.hit_rate, rtol=1e-3)
     assert "depends on the prior" in result.findings[0]
-    assert "owe little to the prior" in hp.prior_sensitivity(posterior).findings[0]
+    assert "depend little on the prior" in hp.prior_sensitivity(posterior).findings[0]
 
 
 @pytest.fixture(scope="module")

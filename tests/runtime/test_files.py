@@ -8,7 +8,7 @@ import pytest
 
 import hitprior as hp
 from hitprior.io.csv_writer import write_csv
-from hitprior.runtime.outputs import replacing, replacing_together
+from hitprior.runtime.outputs import replace_all_on_success, replace_on_success
 
 
 def contents(folder):
@@ -16,7 +16,7 @@ def contents(folder):
 
 
 def write(*paths, text="new"):
-    with replacing_together(*paths) as scratch:
+    with replace_all_on_success(*paths) as scratch:
         for path in scratch:
             path.write_text(text)
 
@@ -31,7 +31,7 @@ def test_a_folder_or_a_pipe_is_not_replaced_by_a_file(tmp_path):
 
 def test_a_second_writer_is_refused_under_any_name_of_the_file(tmp_path):
     (tmp_path / "link").symlink_to("out")
-    with replacing(tmp_path / "out") as scratch:
+    with replace_on_success(tmp_path / "out") as scratch:
         scratch.write_text("first")
         with pytest.raises(hp.InputError, match="link: another run"):
             write(tmp_path / "link")
@@ -65,7 +65,7 @@ def test_an_overwritten_file_keeps_its_group(tmp_path):
 
 
 def test_a_failure_removes_the_folders_that_were_made_for_the_file(tmp_path):
-    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "a" / "b" / "out"):
+    with pytest.raises(KeyboardInterrupt), replace_on_success(tmp_path / "a" / "b" / "out"):
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
 

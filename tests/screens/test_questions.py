@@ -1,5 +1,6 @@
 """Where a guess would change the counts, the reader asks. Each answer is taken from the message and run."""
 
+import pickle
 import re
 import shlex
 
@@ -297,3 +298,17 @@ def test_an_assays_id_goes_before_its_title(files, counts):
 def test_two_assays_of_one_title_stay_apart(title, number):
     table = pd.DataFrame({"id": "a", title: "Antiviral", number: [101, 102], "outcome": [1, 0]})
     assert hp.read_screen(table).assays == ["101", "102"]
+
+
+def test_python_and_the_command_line_each_spell_an_option_their_own_way(ask, write):
+    path = write("Name,Struktur\na,NCCc1ccccc1\n")
+    with pytest.raises(hp.InputError) as caught:
+        hp.read_screen(path)
+    assert "Layout(smiles_column='Struktur')" in str(caught.value)
+    assert "--" not in str(caught.value)
+    assert set(caught.value.options) == {"smiles_column"}
+    # An error may come back from a worker process.
+    assert pickle.loads(pickle.dumps(caught.value)).options == caught.value.options
+    message, answers = ask(path)
+    assert answers == [["--smiles-column", "Struktur"]]
+    assert "Layout" not in message

@@ -45,10 +45,10 @@ def map_structures[T](
     chunks = batched(structures, _CHUNK)
     if executor is None and len(structures) <= _CHUNK:
         return work(structures)
-    here = executor is None and len(structures) < _WORTH_WORKERS
+    in_process = executor is None and len(structures) < _WORTH_WORKERS
     results: list[T | StructureError] = []
     with progress(description, len(structures)) as advance:
-        for chunk in map(work, chunks) if here else map_tasks(work, chunks, executor):
+        for chunk in map(work, chunks) if in_process else map_tasks(work, chunks, executor):
             results += chunk
             advance(len(chunk))
     return results

@@ -19,7 +19,7 @@ OUT_OF_TIME = "time limit reached"
 
 _EMBEDDING_ATTEMPTS = 30
 # RDKit's default of 200 steps leaves about half of all conformers unconverged.
-_STEPS_A_ROUND = 1_000
+_STEPS_PER_ROUND = 1_000
 _ROUNDS = 10
 
 
@@ -98,7 +98,7 @@ def _minimise(molecule: Chem.Mol, conformer: int, force_field: str, deadline: fl
         field = rdForceFieldHelpers.MMFFGetMoleculeForceField(molecule, types, confId=conformer)
     for _ in range(_ROUNDS):
         _seconds_left(deadline)
-        if field.Minimize(maxIts=_STEPS_A_ROUND) == 0:
+        if field.Minimize(maxIts=_STEPS_PER_ROUND) == 0:
             return field.CalcEnergy()
     return math.inf
 

@@ -138,7 +138,7 @@ def _neutral(fragment: Chem.Mol) -> Chem.Mol:
 
 
 def _claim_to_be_parent(fragment: Chem.Mol) -> tuple[int, int, str]:
-    # The SMILES settles ties, so that the order of the fragments never does.
+    # The SMILES breaks ties, so that the order of the fragments never does.
     rank = _companions().get(Chem.MolToSmiles(fragment, isomericSmiles=False), 0)
     return rank, fragment.GetNumHeavyAtoms(), Chem.MolToSmiles(fragment)
 

@@ -125,8 +125,8 @@ def _look_up_or_compute(
         found = {parent: cache.get(parent) for parent in parents}
         missing = [parent for parent, result in found.items() if result is None]
         work = partial(_shape, seed=settings.seed, seconds=settings.seconds)
-        here = executor is None and len(missing) < _WORTH_WORKERS
-        results = (work(parent) for parent in missing) if here else map_tasks(work, missing, executor)
+        in_process = executor is None and len(missing) < _WORTH_WORKERS
+        results = (work(parent) for parent in missing) if in_process else map_tasks(work, missing, executor)
         with progress("Conformers", len(missing)) as advance, closing(results):
             for parent, result in zip(missing, results, strict=True):
                 found[parent] = result

@@ -47,7 +47,7 @@ def command(
     from hitprior.io.paths import check_not_input
     from hitprior.model.terms.polynomial import require_degree
     from hitprior.model.terms.structure_score import FINGERPRINT
-    from hitprior.runtime.outputs import replacing
+    from hitprior.runtime.outputs import replace_on_success
     from hitprior.screens.binning import standard_descriptors
     from hitprior.screens.cleaning.preparation import prepare
 
@@ -56,7 +56,11 @@ def command(
     require_degree(degree)
     check_not_input(out, screen, layout)
     chosen, linear = predictors(descriptors), predictors(covariates)
-    with computing(jobs, scheduler) as executor, replacing(out) as scratch, warnings.catch_warnings():
+    with (
+        computing(jobs, scheduler) as executor,
+        replace_on_success(out) as scratch,
+        warnings.catch_warnings(),
+    ):
         # Each result prints its own warnings.
         warnings.simplefilter("ignore", ConvergenceWarning)
         library = prepare(read_for_model(screen, layout, [*chosen, *linear]), protocol, executor=executor)

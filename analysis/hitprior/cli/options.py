@@ -50,7 +50,7 @@ _PROTOCOL: Options = {
     "logp": (str, "LOW,HIGH|any", "The logP kept, if not -2,6."),
     "ionisation": (list[str], "A,B|any", "The classes kept: neutral, acid, base, zwitterion, cation, anion."),
     "min_tested": (int, "N", "Keep only compounds tested in at least N assays."),
-    "assay_offset": (bool, None, "Allow for the assays that each compound met."),
+    "assay_offset": (bool, None, "Allow for the assays in which each compound was tested."),
 }
 _SWITCHES = {
     "drop_assays_without_actives": "--drop-hitless-assays/--keep-hitless-assays",
@@ -61,12 +61,12 @@ _SWITCHES = {
 
 def takes_layout(command: Command) -> Command:
     """Turn a command's parameter ``layout`` into one option for each field of `Layout`."""
-    return _expanded(command, "layout", _LAYOUT, "Reading", _layout)
+    return _expand_options(command, "layout", _LAYOUT, "Reading", _layout)
 
 
 def takes_protocol(command: Command) -> Command:
     """Turn a command's parameter ``protocol`` into ``--protocol`` and one option for each rule."""
-    return _expanded(command, "protocol", _PROTOCOL, "Cleaning", _protocol)
+    return _expand_options(command, "protocol", _PROTOCOL, "Cleaning", _protocol)
 
 
 def given_options(layout: Any) -> dict[str, str]:
@@ -76,7 +76,7 @@ def given_options(layout: Any) -> dict[str, str]:
     }
 
 
-def _expanded(
+def _expand_options(
     command: Command, parameter: str, options: Options, panel: str, build: Callable[[dict[str, Any]], Any]
 ) -> Command:
     @wraps(command)

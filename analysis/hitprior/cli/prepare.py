@@ -28,7 +28,7 @@ def command(
     """Clean a screen, and write its counts and descriptors. Rejected compounds go in a file beside them."""
     from hitprior.io.csv_writer import write_csv
     from hitprior.io.paths import check_not_input
-    from hitprior.runtime.outputs import replacing_together
+    from hitprior.runtime.outputs import replace_all_on_success
     from hitprior.screens.cleaning.preparation import prepare
     from hitprior.screens.reading.reader import read_screen
 
@@ -37,7 +37,10 @@ def command(
     rejected = out.with_name(f"{out.stem}_rejected.csv")
     for path in (out, rejected):
         check_not_input(path, screen, layout)
-    with computing(jobs, scheduler) as executor, replacing_together(out, rejected) as (new_out, new_rejected):
+    with (
+        computing(jobs, scheduler) as executor,
+        replace_all_on_success(out, rejected) as (new_out, new_rejected),
+    ):
         library = prepare(read_screen(screen, layout), protocol, executor=executor)
         if out.suffix.lower() == ".csv":
             write_csv(library.compounds, new_out)

@@ -78,7 +78,7 @@ def command(
     from hitprior.io.paths import check_not_input
     from hitprior.ranking.candidates import check_history
     from hitprior.ranking.writers import writer_for
-    from hitprior.runtime.outputs import replacing
+    from hitprior.runtime.outputs import replace_on_success
 
     if per_scaffold is not None and top is None:
         raise InputError("--per-scaffold needs a number to take: give --top.")
@@ -89,7 +89,10 @@ def command(
         check_not_input(out, candidates, layout)
     criteria: dict[str, Any] = {"prefer": prefer, "threshold": threshold, "prob": prob}
     # Taken before the work, so that a busy output is refused at once. A stream holds its own.
-    with computing(jobs, scheduler) as executor, nullcontext(out) if stream else replacing(out) as scratch:
+    with (
+        computing(jobs, scheduler) as executor,
+        nullcontext(out) if stream else replace_on_success(out) as scratch,
+    ):
         fit = hp.load(model)
         if stream:
             result = hp.rank_catalogue(
@@ -126,8 +129,8 @@ def command(
 
 
 def _with_shares(fit: "Fit", ranking: "pd.DataFrame") -> "pd.DataFrame":
-    from hitprior.ranking.candidates import set_aside
+    from hitprior.ranking.candidates import rename_clashing
     from hitprior.ranking.explanation import explain
 
     shares = explain(fit, ranking).drop(columns="compound_id").add_prefix("share_")
-    return set_aside(ranking, shares.columns).assign(**shares)
+    return rename_clashing(ranking, shares.columns).assign(**shares)

@@ -34,7 +34,7 @@ def simulate(
     seed: int = 0,
     counts_only: bool = False,
     base_rate_sd: float = 0.0,
-    taste_sd: float = 0.0,
+    slope_sd: float = 0.0,
     sub_libraries: int = 1,
     frequent_hitters: float = 0.0,
 ) -> Screen:
@@ -47,9 +47,9 @@ def simulate(
         log a = -0.2 + 0.25 u - 0.18 v + 0.12 w + 0.03 z + 0.04 u² - 0.03 u v
         log b =  3.9 - 0.15 u + 0.07 v
 
-    A compound meets between half and all of the assays that are open to it. By default these are alike;
-    the last four arguments make the screen more like a real one. The column ``true_rate`` is a compound's
-    chance of a hit, averaged over the assays in proportion to the compounds that they are open to.
+    A compound is tested in between half and all of the assays that are open to it. By default these are
+    alike; the last four arguments make the screen more like a real one. The column ``true_rate`` is a
+    compound's chance of a hit, averaged over the assays in proportion to the compounds that they are open to.
     There are no structures, and the descriptors stand for hitprior's own.
 
     Parameters
@@ -63,7 +63,7 @@ def simulate(
     base_rate_sd
         Each assay multiplies every compound's odds by a factor whose log has this standard deviation.
         Public screens have about 1.
-    taste_sd
+    slope_sd
         Each assay adds slopes of its own in u and v to the log odds, with this standard deviation.
     sub_libraries
         Cut the compounds by logP into this many parts, named in the column ``sub_library``. A fifth of the
@@ -78,7 +78,7 @@ def simulate(
     >>> len(library.compounds), len(library.assays), "true_rate" in library.compounds
     (500, 10, True)
     """
-    _check(n_compounds, n_assays, seed, sub_libraries, base_rate_sd, taste_sd, frequent_hitters)
+    _check(n_compounds, n_assays, seed, sub_libraries, base_rate_sd, slope_sd, frequent_hitters)
     random = np.random.default_rng(seed)
     table = _descriptors(random, n_compounds)
     standardised = ((table.to_numpy(float) - [3, 0.3, 25, 0.75]) / [1.2, 0.18, 5.5, 0.13]).T
@@ -86,7 +86,7 @@ def simulate(
     coverage = random.uniform(0.5, 1, n_compounds)
     # Streams of their own, so that one seed has the same assays whatever the number of compounds.
     for_assays, for_tail = random.spawn(2)
-    effects = for_assays.normal(size=(n_assays, 3)) * [base_rate_sd, taste_sd, taste_sd]
+    effects = for_assays.normal(size=(n_assays, 3)) * [base_rate_sd, slope_sd, slope_sd]
     boost = np.where(for_tail.random(n_compounds) < frequent_hitters, _FREQUENT_HITTER_ODDS, 1)
     part = (table["logp"].rank(method="first").to_numpy(int) - 1) * sub_libraries // n_compounds
     n_shared = max(round(_SHARED_ASSAYS * n_assays), 1) if sub_libraries > 1 else n_assays
@@ -94,13 +94,13 @@ def simulate(
 
     n_active, n_tested = np.zeros((2, n_compounds), np.int64)
     true_rate, results = rates.copy(), {}
-    for assay, (level, *tastes) in enumerate(effects):
+    for assay, (level, *slopes) in enumerate(effects):
         tested = random.random(n_compounds) < coverage
         if assay < n_shared:
             tested[assay::n_shared] = True  # so that no compound goes untested
         else:
             tested &= part == (assay - n_shared) * sub_libraries // (n_assays - n_shared)
-        odds_ratio = boost * np.exp(level - base_rate_sd**2 / 2 + tastes @ standardised[:2])
+        odds_ratio = boost * np.exp(level - base_rate_sd**2 / 2 + slopes @ standardised[:2])
         chances = rates * odds_ratio / (1 + rates * (odds_ratio - 1))
         true_rate += (chances - rates) * weights[assay] / weights.sum()
         active = tested & (random.random(n_compounds) < chances)
@@ -128,14 +128,14 @@ def simulate(
 
 
 def _check(
-    n_compounds: int, n_assays: int, seed: int, parts: int, base_rate_sd: float, taste_sd: float, share: float
+    n_compounds: int, n_assays: int, seed: int, parts: int, base_rate_sd: float, slope_sd: float, share: float
 ) -> None:
     whole = {"n_compounds": n_compounds, "n_assays": n_assays, "seed": seed, "sub_libraries": parts}
     for name, value in whole.items():
         least = 0 if name == "seed" else 1
         if not isinstance(value, Integral) or value < least:
             raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
-    bounded = {"base_rate_sd": (base_rate_sd, 5), "taste_sd": (taste_sd, 5), "frequent_hitters": (share, 1)}
+    bounded = {"base_rate_sd": (base_rate_sd, 5), "slope_sd": (slope_sd, 5), "frequent_hitters": (share, 1)}
     for name, (number, most) in bounded.items():
         if not isinstance(number, Real) or not 0 <= float(number) <= most:
             raise InputError(f"{name} must be a number from 0 to {most}, not {number!r}.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hitprior.chemistry.batches import tabulate_structures
 from hitprior.chemistry.properties import COLUMNS, property_values
-from hitprior.diversity.membership import as_screen, labelled, side_by_side, split
+from hitprior.diversity.membership import as_screen, label_sets, split, stack_as_sets
 from hitprior.diversity.sets import CompoundSets, known_names, numeric_column, with_specificity
 from hitprior.runtime.text import merged_facts
 from hitprior.screens.cleaning.replicates import resolve_replicates
@@ -69,7 +69,7 @@ def compound_sets(
         )
     if isinstance(data, Mapping):
         named = {name: as_screen(part) for name, part in data.items()}
-        screens, given = list(named.values()), side_by_side(named)
+        screens, given = list(named.values()), stack_as_sets(named)
         sources = [
             source if source.name == name else replace(source, name=f"{name}: {source.name}")
             for name, screen in named.items()
@@ -79,7 +79,7 @@ def compound_sets(
         screens = [as_screen(data, column)]
         given, sources = resolve_replicates(screens[0]), list(screens[0].sources)
     if parts is None and not (isinstance(data, Mapping) and column == "set"):
-        given = labelled(given, column)
+        given = label_sets(given, column)
     compounds = given.compounds
     notes = [warning for screen in screens for warning in screen.warnings]
     notes += [

@@ -13,7 +13,7 @@ from hitprior_models.arrays import FloatArray, IntArray
 
 MEASURES = ("entropy", "hits_entropy", "weighted_entropy")
 
-_CELLS_A_BLOCK = 1 << 20
+_CELLS_PER_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ class Profiles:
                 matrix if isinstance(matrix, pd.DataFrame) else pd.DataFrame(np.asarray(matrix), copy=False)
             )
         except (TypeError, ValueError) as error:
-            raise InputError(f"Profiles must be a matrix with a row a compound ({error})") from error
+            raise InputError(f"Profiles must be a matrix with one row per compound ({error})") from error
         if np.ndim(matrix) != 2 or table.empty:
-            raise InputError(f"Profiles must be a matrix with a row a compound, not {np.shape(matrix)}.")
-        step = max(_CELLS_A_BLOCK // table.shape[1], 1)
+            raise InputError(f"Profiles must be a matrix with one row per compound, not {np.shape(matrix)}.")
+        step = max(_CELLS_PER_BLOCK // table.shape[1], 1)
         blocks = [_hits_in(table, start, start + step) for start in range(0, len(table), step)]
         return cls.from_hits(len(table), *map(np.concatenate, zip(*blocks, strict=True)))
 

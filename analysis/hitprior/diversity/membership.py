@@ -21,7 +21,7 @@ from hitprior_models import InputError
 
 
 def as_screen(data: Screen | pd.DataFrame, column: str | None = None) -> Screen:
-    """Read a DataFrame as a screen in which ``column`` is no assay, whatever its values."""
+    """Read a DataFrame as a screen in which ``column`` is not an assay, whatever its values."""
     if isinstance(data, pd.DataFrame):
         return read_screen(data, properties=[column] if column else [])
     if not isinstance(data, Screen):
@@ -32,7 +32,7 @@ def as_screen(data: Screen | pd.DataFrame, column: str | None = None) -> Screen:
     return data
 
 
-def side_by_side(screens: Mapping[str, Screen]) -> Compounds:
+def stack_as_sets(screens: Mapping[str, Screen]) -> Compounds:
     """Return the screens end to end, each as a set. A compound that is in two stays in both."""
     parts = {name: resolve_replicates(screen) for name, screen in screens.items()}
     kinds = {screen.kind for screen in screens.values()}
@@ -67,7 +67,7 @@ def side_by_side(screens: Mapping[str, Screen]) -> Compounds:
     return Compounds(compounds=compounds, outcomes=pd.DataFrame(outcomes), unused=unused)
 
 
-def labelled(rows: Compounds, column: str) -> Compounds:
+def label_sets(rows: Compounds, column: str) -> Compounds:
     """Return the compounds with the labels of ``column`` as their ``set``."""
     compounds = rows.compounds
     found = [name for name in compounds if name.casefold() == column.casefold()]

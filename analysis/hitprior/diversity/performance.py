@@ -35,7 +35,7 @@ class Performance(Summarised):
         ``whole_set``, and on adding a random subset of one ``size``. A set that dilutes it scores below 0.
         ``new_profiles`` counts the patterns of activity that the collection lacks.
     shared
-        Where the sets met different assays, the whole comparison again on those that they share.
+        Where the sets were tested in different assays, the whole comparison again on those that they share.
     warnings
         Why the sets may not be comparable.
     """

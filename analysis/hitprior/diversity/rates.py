@@ -19,7 +19,7 @@ from hitprior_models.inference.predictive import require_fraction
 _USUAL = ("logp", "fsp3", "heavy_atoms")
 _DRAWS = 1_000
 _REFERENCE_COMPOUNDS = 2_000
-_HITS_A_COEFFICIENT = 10
+_HITS_PER_COEFFICIENT = 10
 _CLAMP = (0.005, 0.995)
 
 
@@ -100,14 +100,14 @@ def hit_rates(
     # Sorted, so that the order of the input's rows changes nothing.
     table = table.sort_values(list(table.columns), ignore_index=True)
     quadratic_coefficients = (len(names) + 1) * (len(names) + 2)
-    enough = (table.n_active > 0).sum() >= _HITS_A_COEFFICIENT * quadratic_coefficients
+    enough = (table.n_active > 0).sum() >= _HITS_PER_COEFFICIENT * quadratic_coefficients
     degree = 2 if enough and (table[names].nunique() > 2).all() else 1
     warnings = _without_overlap(table, names)
     if unlinked := unlinked_groups(table, table["set"], reference):
         warnings.append(
             f"The hit rate of {quoted(unlinked)} cannot be compared with that of {quote(reference)}: they "
             "share no assay, or too few hits link their assays, so a difference between the sets cannot be "
-            "told from one between the assays."
+            "separated from one between the assays."
         )
     if lost := len(tested) - len(table):
         warnings.append(f"Without descriptors, and so in neither hit rate: {lost:,} of the tested compounds.")
@@ -159,7 +159,7 @@ def _interval(draws: pd.DataFrame, prob: float, columns: list[str]) -> pd.DataFr
 def _without_overlap(table: pd.DataFrame, names: list[str]) -> list[str]:
     by_set = table.groupby("set")
     return [
-        f"The sets barely overlap in {name}, so the adjusted rates rest on the form of the model."
+        f"The sets barely overlap in {name}, so the adjusted rates depend on the form of the model."
         for name in names
         if by_set[name].quantile(0.05).max() > by_set[name].quantile(0.95).min()
     ]

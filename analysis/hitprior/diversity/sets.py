@@ -75,7 +75,7 @@ class CompoundSets(Compounds, Summarised):
 
     @cached_property
     def coverage(self) -> pd.DataFrame:
-        """Assays × sets: the share of a set's tested compounds that met the assay."""
+        """Assays × sets: the share of a set's tested compounds that were tested in the assay."""
         outcomes = self._known_outcomes()
         assays, tested = outcomes["assay"].cat.categories, self.table.set_index("set").n_tested
         membership = self.compounds["set"].array.codes[codes(outcomes, "compound_id")]

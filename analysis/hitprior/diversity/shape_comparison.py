@@ -114,10 +114,10 @@ def compare_shapes(
 
 def _draw(usable: pd.DataFrame, sample: int, seed: int) -> pd.DataFrame:
     # Ordered by a hash, so that neither the order of rows nor the size of the sample undoes the cache.
-    lots = [
+    sort_keys = [
         int.from_bytes(blake2b(f"{seed} {text}".encode(), digest_size=7).digest()) for text in usable.smiles
     ]
-    shuffled = usable.assign(lot=lots).sort_values(["lot", "compound_id"])
+    shuffled = usable.assign(lot=sort_keys).sort_values(["lot", "compound_id"])
     drawn = usable.assign(
         in_set_sample=shuffled.groupby("set").cumcount() < sample,
         in_specificity_sample=shuffled.groupby("specificity").cumcount() < sample / 2,

@@ -80,8 +80,8 @@ class Effects:
         scenario = Scenario(self._fit, at or {}, average, Quantity(quantile, exceeds))
         values = scenario.supported_grid(predictor, _CURVE_POINTS) if grid is None else list(grid)
         points = pd.DataFrame({predictor: values})
-        bands = self._over(scenario, points, prob)
-        return _beside(points, bands if grid is None else bands.reindex(points.index))
+        bands = self._bands_at(scenario, points, prob)
+        return _join_points(points, bands if grid is None else bands.reindex(points.index))
 
     def surface(
         self,
@@ -100,7 +100,7 @@ class Effects:
         scenario = Scenario(self._fit, at or {}, average, Quantity(quantile, exceeds))
         pairs = product(scenario.grid(first, _SURFACE_POINTS), scenario.grid(second, _SURFACE_POINTS))
         points = pd.DataFrame(pairs, columns=[first, second])
-        return _beside(points, self._over(scenario, points, prob))
+        return _join_points(points, self._bands_at(scenario, points, prob))
 
     def contrast(
         self,
@@ -224,7 +224,7 @@ class Effects:
         bands = self._bands(shares, scenario.draws, prob, "cdf")
         return pd.DataFrame({"rate": limits}).join(bands).assign(in_domain=scenario.inside(point).item())
 
-    def _over(self, scenario: Scenario, points: pd.DataFrame, prob: float) -> pd.DataFrame:
+    def _bands_at(self, scenario: Scenario, points: pd.DataFrame, prob: float) -> pd.DataFrame:
         reached = points[scenario.inside(points)]
         if reached.empty:
             held = f" with {dict(scenario.at)}" if scenario.at else ""
@@ -254,7 +254,7 @@ class Effects:
         )
 
 
-def _beside(points: pd.DataFrame, bands: pd.DataFrame) -> pd.DataFrame:
+def _join_points(points: pd.DataFrame, bands: pd.DataFrame) -> pd.DataFrame:
     named = points.rename(columns=lambda name: output_name(name, bands.columns))
     return named.loc[bands.index].join(bands).reset_index(drop=True)
 

@@ -16,7 +16,7 @@ from hitprior_models.inference.predictive import (
     interval_ends,
     quantile_residuals,
     replicated_summaries,
-    thinned,
+    thin,
 )
 
 MISFIT, DOUBTFUL, SLIGHT, FITS = "misfit", "doubtful", "slight", "fits"
@@ -114,7 +114,7 @@ def check(
     if tail is not None and tail < 1:
         raise InputError(f"tail must be 1 or more hits, not {tail}.")
     regression, ends, rng = fit.regression(), interval_ends(prob), np.random.default_rng(seed)
-    draws = thinned(fit.draws, _SIMULATED_SCREENS)
+    draws = thin(fit.draws, _SIMULATED_SCREENS)
     if prior:
         draws = rng.normal(0, regression.prior_scales, (_SIMULATED_SCREENS, fit.n_parameters))
     hits = regression.y.astype(np.int64)
@@ -129,7 +129,7 @@ def check(
 
     observed, simulated = summarise(hits), replicated_summaries(regression, draws, seed, summarise)
     statistics = _statistics(observed[:3], simulated[:, :3], least_in_tail, len(hits), ends)
-    rootogram = _beside(observed[3:], simulated[:, 3:], ends).rename_axis("hits").reset_index()
+    rootogram = _summarise_simulations(observed[3:], simulated[:, 3:], ends).rename_axis("hits").reset_index()
     rootogram = rootogram.loc[: rootogram.query("observed > 0 or upper > 0").index[-1]]
     values = {name: fit.training_rows().codes[name] for name in fit.spec.descriptors}
     residual = quantile_residuals(regression, fit.estimate, rng)
@@ -164,7 +164,7 @@ def _default_tail(hits: IntArray) -> int:
     return max(int(np.sort(hits)[-size]) if len(hits) >= size else 0, 2)
 
 
-def _beside(observed: np.ndarray, simulated: np.ndarray, ends: list[float]) -> pd.DataFrame:
+def _summarise_simulations(observed: np.ndarray, simulated: np.ndarray, ends: list[float]) -> pd.DataFrame:
     lower, upper = np.quantile(simulated, ends, axis=0)
     return pd.DataFrame(
         {"observed": observed, "expected": simulated.mean(axis=0), "lower": lower, "upper": upper}
@@ -175,7 +175,9 @@ def _statistics(
     observed: IntArray, simulated: IntArray, tail: int, n_rows: int, ends: list[float]
 ) -> pd.DataFrame:
     names = pd.Index([_NEVER_ACTIVE, f"compounds with {tail} or more hits", "hits in all"], name="statistic")
-    table = _beside(observed / [n_rows, 1, 1], simulated / [n_rows, 1, 1], ends).set_axis(names)
+    table = _summarise_simulations(observed / [n_rows, 1, 1], simulated / [n_rows, 1, 1], ends).set_axis(
+        names
+    )
     table["p"] = np.minimum((simulated >= observed).mean(axis=0), (simulated <= observed).mean(axis=0))
     # A share is judged by its odds: 98% against 99% never active is twice as many active compounds.
     sizes = table[["observed", "expected"]].copy()

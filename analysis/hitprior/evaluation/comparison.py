@@ -115,7 +115,7 @@ def compare(models: Mapping[str, Any]) -> Comparison:
     if not by_elpd and table["bic"].isna().any():
         warnings.append(
             "No criterion is shared by every model, so those without a BIC are "
-            "listed last, whatever their merit."
+            "listed last, whatever their preference."
         )
     scales = {"bic": "deviance scale, lower is better", "elpd": "log scale, higher is better"}
     scales["sorted by"] = f"elpd_{kind}" if by_elpd else "bic"

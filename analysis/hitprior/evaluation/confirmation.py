@@ -34,7 +34,7 @@ class Confirmation(Summarised):
         One row for each fifth of each ``descriptor``: its mean ``value``, ``n_hits``, ``n_followed``,
         ``n_confirmed``, and the rates ``primary`` and ``confirmed``, each with ``_lower`` and ``_upper``.
     trends
-        One row a descriptor: the same two, as the ratio of the highest fifth to the lowest, and a
+        One row per descriptor: the same two, as the ratio of the highest fifth to the lowest, and a
         ``verdict``: ``holds``, ``reverses``, ``unclear``, ``no primary trend`` or ``too few hits``.
     accounting
         What became of every follow-up result.
@@ -78,7 +78,7 @@ def confirmation(
         A collection with outcomes assay by assay.
     follow_up
         A long table with the compound's id or SMILES, the primary ``assay`` and the ``confirmatory``
-        outcome, or anything else that `read_screen` reads whose assays bear the primary assays' names.
+        outcome, or anything else that `read_screen` reads whose assays have the primary assays' names.
     descriptors
         The columns to look along, each in fifths.
     prob, seed
@@ -96,7 +96,8 @@ def confirmation(
         raise InputError("confirmation takes a Collection, as hp.prepare makes it.")
     ends, matched = interval_ends(prob), match(library, read_follow_up(follow_up))
     results = {
-        name: _along(matched, numbers(library.compounds, name), ends, seed) for name in as_names(descriptors)
+        name: _rates_by_bin(matched, numbers(library.compounds, name), ends, seed)
+        for name in as_names(descriptors)
     }
     if not results:
         raise InputError("confirmation needs at least one descriptor.")
@@ -111,7 +112,7 @@ def confirmation(
     )
 
 
-def _along(
+def _rates_by_bin(
     matched: Matched, values: pd.Series, ends: list[float], seed: int
 ) -> tuple[pd.DataFrame, dict[str, object]]:
     if values.isna().any():
@@ -163,7 +164,7 @@ def _along(
 def _raking_weights(followed: FloatArray, primary: FloatArray) -> FloatArray:
     """Return bins × assays of weights that scale the hits followed up to all hits, in both margins."""
     weights = np.ones(followed.shape)
-    # The margins take turns. The assays' comes last, so their totals are the ones met exactly.
+    # The two margins alternate. The assays come last, so their totals are matched exactly.
     for axis in (0, 1) * _RAKING_ROUNDS + (0,):
         reached = (weights * followed).sum(axis=axis, keepdims=True)
         weights *= primary.sum(axis=axis, keepdims=True) / np.where(reached > 0, reached, np.inf)

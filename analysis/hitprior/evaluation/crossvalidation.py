@@ -29,7 +29,7 @@ class KFold(Criterion, ELPDDataLOOKFold):
 def kfold(fit: Fit, data: Data, folds: int = 5, *, groups: str | Sequence[Any] | None = None) -> KFold:
     """Fit the model again without each fold of scaffolds, and score the compounds left out.
 
-    LOO leaves a compound's analogues in the data, so it flatters a model that will meet new series.
+    LOO leaves a compound's analogues in the data, so it overrates a model that will be used on new series.
 
     Parameters
     ----------
@@ -63,7 +63,7 @@ def kfold(fit: Fit, data: Data, folds: int = 5, *, groups: str | Sequence[Any] |
     algorithm = replace(fit.algorithm, sampler="auto" if fit.is_posterior else None)
     methods, warnings = set(), []
     for number in range(folds):
-        regression = _retrained(fit, rows, fold != number) if fit.spec.uses_outcomes else everything
+        regression = _retrain_scores(fit, rows, fold != number) if fit.spec.uses_outcomes else everything
         estimate = algorithm.run(regression.take(fold != number), f"{fit.name}, fold {number + 1}")
         draws = estimate.flat_draws if fit.is_posterior else estimate.optimum.coefficients[None]
         elpd[fold == number] = log_predictive_density(regression.take(fold == number), draws)
@@ -77,7 +77,7 @@ def kfold(fit: Fit, data: Data, folds: int = 5, *, groups: str | Sequence[Any] |
     return replace(held_out, method=" and ".join(sorted(methods)), converged=not held_out.warnings)
 
 
-def _retrained(fit: Fit, rows: Compounds, kept: BoolArray) -> Regression:
+def _retrain_scores(fit: Fit, rows: Compounds, kept: BoolArray) -> Regression:
     """Return all rows in the fit's bases, with the terms that learn from hits trained on the kept ones."""
     trained = Training.read(rows.take(kept), fit.model).spec.distinct_terms
     known = [term for term in fit.spec.distinct_terms if not term.uses_outcomes] + [

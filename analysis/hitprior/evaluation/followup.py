@@ -99,7 +99,7 @@ def match(library: Collection, follow_up: Screen) -> Matched:
         "replicates, other labels or concentrations": follow_up.n_results - len(later),
         "of an assay that is not in the collection": len(later) - len(known),
         "of a compound that is not in the collection": len(known) - len(ours),
-        "of a compound that was no primary hit": len(ours) - used,
+        "of a compound that was not a primary hit": len(ours) - used,
         "of a primary hit, and used": used,
     }
     _, n_tested = counts(of_assays(library.outcomes, list(followed)), "compound_id")

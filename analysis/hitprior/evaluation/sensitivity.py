@@ -96,7 +96,7 @@ def prior_sensitivity(fit: Fit, factor: float = 2.0) -> Sensitivity:
     )
     worst = table.loc[table["largest_change"].idxmax()]
     if worst["largest_change"] < _SMALL_CHANGE:
-        verdict = "The effects owe little to the prior"
+        verdict = "The effects depend little on the prior"
     elif table["largest_shift"].max() < 1:
         verdict = (
             f"The data leave the effect of {worst['descriptor']} uncertain enough for the prior to matter"

@@ -45,7 +45,8 @@ def fit(
         Columns that enter linearly: numbers, categories, or ``"fingerprint"`` for a cross-fitted score of
         Morgan fingerprints.
     offset
-        Allow for the assays that each compound met, where the table has the column ``assay_offset``.
+        Allow for the assays in which each compound was tested, where the table has the column
+        ``assay_offset``.
     prior
         With a `Prior`, here or in the Model, the fit is the posterior mode. Without, it is the MLE.
     family
@@ -60,7 +61,7 @@ def fit(
     Returns
     -------
     Fit
-        With a `ConvergenceWarning` if the gradient or the Hessian says that it is no maximum.
+        With a `ConvergenceWarning` if the gradient or the Hessian says that it is not a maximum.
 
     Examples
     --------

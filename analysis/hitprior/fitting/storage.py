@@ -19,7 +19,7 @@ from hitprior.model.fingerprint_score import FEWEST_STRUCTURES
 from hitprior.model.fitted import FittedModel
 from hitprior.model.specification import Model
 from hitprior.model.terms.term import Record, term_from_record
-from hitprior.runtime.outputs import PathLike, replacing
+from hitprior.runtime.outputs import PathLike, replace_on_success
 from hitprior.screens.assays.base_rates import AssayScale
 from hitprior_models import InputError, Prior
 from hitprior_models.design.basis import Basis
@@ -81,7 +81,7 @@ def write_model(fit: FittedModel, path: PathLike, data: bool) -> None:
     # Built in memory, because HDF5 crashes the process when a write to disk fails.
     tree = xr.DataTree.from_dict({"/": root, **groups})
     contents = bytes(tree.to_netcdf(engine="h5netcdf", encoding=encoding))
-    with replacing(path) as scratch:
+    with replace_on_success(path) as scratch:
         scratch.write_bytes(contents)
 
 

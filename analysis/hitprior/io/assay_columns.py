@@ -59,7 +59,7 @@ def read_assays(
 
 
 def _has_many_values(block: Block, name: str) -> bool:
-    """Spare the reading of a long column whose first rows are nearly all different."""
+    """Avoid reading all of a long column whose first rows are nearly all different."""
     first = replace(block, cells=pa.table({name: block.cells[name][:_FIRST_ROWS]}))
     return len(first.distinct(name)[0]) > _FIRST_ROWS / 2
 
@@ -104,7 +104,7 @@ def _unlike(assays: Sequence[Labels], columns: Columns, layout: Layout) -> dict[
     rates = {labels: _hit_rate(labels) for labels in assays}
     complete = {labels for labels in assays if (labels.codes < OTHER).mean() >= _COMPLETE}
     positive = {labels for labels in complete if rates[labels] > 0.5 and len(labels.codes) >= _ENOUGH_ROWS}
-    # One or two columns have no neighbours to speak of, so they are compared with a catalogue's flags.
+    # One or two columns have no others to be compared with, so they may be a catalogue's flags.
     may_be_flags = len(assays) <= 2 and common in FLAG_LABELS
     rest = [rates[labels] for labels in assays if labels not in positive]
     hits_are_rare = np.median(rest) < _RARE_HITS if rest else may_be_flags
@@ -148,7 +148,9 @@ def _numeric(block: Block, names: Iterable[str], layout: Layout) -> dict[str, np
     for name in names:
         for guess in guesses if could_be_assay(name, layout) else []:
             if read_labels(block, name, guess).share_known > 0.2:
-                values = numbers.readouts(block, numbers.folded(block.distinct(name)[0]), guess).values
+                values = numbers.parse_readouts(
+                    block, numbers.normalise_text(block.distinct(name)[0]), guess
+                ).values
                 found[name] = values[np.isfinite(values)]
                 break
     return found
@@ -196,15 +198,15 @@ def _long_reading(block: Block, columns: Columns, outcome: str) -> str:
     if compounds_repeat(block, columns):
         first = block.part(0, 10 * _FIRST_ROWS)
         compounds = first.distinct(columns.compound)[1].astype(np.int64)
-        merits = {}
+        preferences = {}
         for name in columns.free:
             cells, rows = first.distinct(name)
             n_pairs = len(np.unique(compounds * len(cells) + rows))
             is_label = not cells.null_count and len(cells) < len(first) and key(name) not in RELATIONS
             if name != outcome and is_label and n_pairs > compounds.max() + 1:
-                merits[name] = (bool(re.search("(?i)assay|target|tgt", name)), n_pairs, -len(cells))
-        if merits:
-            assay = max(merits, key=merits.__getitem__)
+                preferences[name] = (bool(re.search("(?i)assay|target|tgt", name)), n_pairs, -len(cells))
+        if preferences:
+            assay = max(preferences, key=preferences.__getitem__)
             return answer("If each row is one result", assay_column=assay, outcome_column=outcome)
     if key(outcome) in (*USUAL["outcome"], *READOUTS) and not compounds_repeat(block, columns, 1.5):
         return answer("If each file is one assay", outcome_column=outcome)

@@ -41,7 +41,7 @@ USUAL = {
     "ionisation": _names("ionisation ionization ionisationclass ionizationclass ionclass molecularspecies"),
     "assay_offset": ("assayoffset",),
 }
-# These serve only where nothing above does, and the cells bear them out.
+# These serve only where nothing above does, and only if the cells look right for the role.
 COMPOUND_NAMES = _names("compoundname moleculename name molecule title")
 TARGETS = _names("targetid target targetname protein endpoint screenid screen experiment")
 READOUTS = _names(

@@ -25,7 +25,7 @@ _ROLE_TITLES = {
 }
 
 
-def identities(block: Block, columns: Columns) -> dict[str, pa.Array]:
+def read_identities(block: Block, columns: Columns) -> dict[str, pa.Array]:
     """Return the ``compound_id`` and ``smiles`` that the table has. PubChem's id is the CID, else the SID."""
     found = {}
     if (name := columns.roles.get("id")) is not None:
@@ -44,7 +44,7 @@ def _pubchem_id(block: Block, column: str) -> pa.Array:
     return pc.replace_substring_regex(ids, r"^(\d+)$", r"SID\1") if key(column) in SIDS else ids
 
 
-def faults(block: Block, columns: Columns) -> pd.Series:
+def read_status(block: Block, columns: Columns) -> pd.Series:
     """Return each row's status as far as the format can tell."""
     if FAULT not in block.table.columns or columns.roles.get("smiles") != "smiles":
         return pd.Series(OK, index=range(len(block)), dtype="str")
@@ -62,16 +62,16 @@ def own_columns(columns: Columns, free: Sequence[str]) -> dict[str, str]:
     return renamed
 
 
-def typed(block: Block, column: str, name: str, layout: Layout, warnings: list[str]) -> pd.Series | None:
+def read_typed(block: Block, column: str, name: str, layout: Layout, warnings: list[str]) -> pd.Series | None:
     """Return a column as numbers if every cell is one, and otherwise as text. ``None`` if it is empty."""
     if name in NUMERIC_ROLES:
-        values = numbers.required(block, column, numbers.read(block, column, layout))
+        values = numbers.require_numbers(block, column, numbers.read(block, column, layout))
         return None if np.isnan(values).all() else pd.Series(values)
     kind = block.cells[column].type
     is_label = matches(column, layout.categories) or pa.types.is_dictionary(kind)
     if not is_label and (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
         values = numbers.read(block, column, layout).values
-        return None if np.isnan(values).all() else pd.Series(numbers.narrowed(values))
+        return None if np.isnan(values).all() else pd.Series(numbers.narrow_to_integers(values))
     text = pd.Series(block.text(column), dtype="str")
     if text.isna().all():
         return None
@@ -82,7 +82,7 @@ def typed(block: Block, column: str, name: str, layout: Layout, warnings: list[s
     found = numbers.read(block, column, layout)
     n_numbers = np.isfinite(found.values).sum()
     if n_numbers and not found.odd.any():
-        return pd.Series(numbers.narrowed(found.values))
+        return pd.Series(numbers.narrow_to_integers(found.values))
     if found.ambiguous or (found.odd.any() and n_numbers > found.odd.sum()):
         row = found.odd.argmax()
         remedy = "Name the decimal mark with the option decimal" if found.ambiguous else "Fix the cell"
@@ -93,7 +93,7 @@ def typed(block: Block, column: str, name: str, layout: Layout, warnings: list[s
     return text
 
 
-def understood(columns: Columns, block: Block) -> dict[str, str]:
+def describe_roles(columns: Columns, block: Block) -> dict[str, str]:
     """Say which columns were taken for what."""
     roles = columns.roles
     facts = {title: f"column {quote(roles[role])}" for role, title in _ROLE_TITLES.items() if role in roles}

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from hitprior.runtime.outputs import PathLike, replacing
+from hitprior.runtime.outputs import PathLike, replace_on_success
 
 # A spreadsheet takes a cell that starts so for a formula. Apostrophes count too, so that a reader
 # can take exactly one off again.
@@ -18,8 +18,8 @@ def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
     safe = table.copy()
     for position, dtype in enumerate(table.dtypes):
         if dtype.kind in _TEXT_KINDS:
-            safe.isetitem(position, _guarded(table.iloc[:, position]))
-    return safe.set_axis(_guarded(pd.Series(table.columns)).tolist(), axis=1)
+            safe.isetitem(position, _escape_formulas(table.iloc[:, position]))
+    return safe.set_axis(_escape_formulas(pd.Series(table.columns)).tolist(), axis=1)
 
 
 def write_csv(table: pd.DataFrame, path: PathLike) -> None:
@@ -27,7 +27,7 @@ def write_csv(table: pd.DataFrame, path: PathLike) -> None:
     safe = spreadsheet_safe(table)
     # Python 3.12 quotes a cell for a carriage return only if the lines end in one.
     line_end = "\r\n" if _has_carriage_return(safe) else None
-    with replacing(path) as scratch:
+    with replace_on_success(path) as scratch:
         safe.to_csv(scratch, index=False, lineterminator=line_end)
 
 
@@ -37,7 +37,7 @@ def _has_carriage_return(table: pd.DataFrame) -> bool:
     return any(text.str.contains("\r", regex=False).any() for text in texts)
 
 
-def _guarded(values: pd.Series) -> pd.Series:
+def _escape_formulas(values: pd.Series) -> pd.Series:
     text = values.astype("str")
     negative_number = text.str.fullmatch(r"-\d+\.?\d*(e[+-]?\d+)?")
     return text.mask(text.str.match(FORMULA_START) & ~negative_number, "'" + text)

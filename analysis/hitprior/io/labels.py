@@ -72,7 +72,7 @@ def read_labels(block: Block, column: str, layout: Layout, relations: str | None
     """Read a column by the threshold, the user's labels or the usual ones, whichever the layout has."""
     text, rows = block.distinct(column)
     if layout.has_threshold:
-        codes, has_numbers = _by_threshold(block, numbers.folded(text), rows, layout, relations)
+        codes, has_numbers = _by_threshold(block, numbers.normalise_text(text), rows, layout, relations)
         return Labels(block, column, codes, _share_known(codes) if has_numbers else 0.0)
     words = _USUAL | {"-1": _MINUS_ONE[layout.minus_one]}
     if layout.active:
@@ -136,7 +136,7 @@ def _about_unknown(faulty: Sequence[Labels], layout: Layout) -> str:
     return message
 
 
-def coding(layout: Layout) -> str:
+def describe_coding(layout: Layout) -> str:
     """Say how cells become outcomes."""
     if layout.active:
         return f"active is {quoted(layout.active)}; inactive is {quoted(layout.inactive)}"
@@ -170,11 +170,11 @@ def _by_threshold(
     block: Block, cells: pd.Series, rows: np.ndarray, layout: Layout, relations: str | None
 ) -> tuple[NDArray[np.int8], bool]:
     """Return each row's outcome, and whether any cell is a number."""
-    readouts = numbers.readouts(block, cells, layout)
+    readouts = numbers.parse_readouts(block, cells, layout)
     values, side = readouts.values[rows], _side(cells)[rows]
     if relations is not None:
         text, relation_rows = block.distinct(relations)
-        side = np.where(side, side, _side(numbers.folded(text))[relation_rows])
+        side = np.where(side, side, _side(numbers.normalise_text(text))[relation_rows])
     # A qualified readout such as >10 is a range, and has an outcome only if all of it has the same one.
     lowest = np.where(side < 0, -np.inf, np.where(side == 2, np.nextafter(values, np.inf), values))
     highest = np.where(side > 0, np.inf, np.where(side == -2, np.nextafter(values, -np.inf), values))

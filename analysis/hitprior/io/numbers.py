@@ -43,7 +43,7 @@ class Numbers:
     ambiguous: bool = False
 
 
-def folded(text: pa.Array) -> pd.Series:
+def normalise_text(text: pa.Array) -> pd.Series:
     """Return cells in lower case and plain characters, with missing ones empty."""
     cells = pd.Series(text, dtype="str").fillna("")
     if not cells.str.isascii().all():
@@ -83,17 +83,17 @@ def read(block: Block, column: str, layout: Layout) -> Numbers:
         values = cells.to_numpy().astype(float)
         return Numbers(np.where(np.isinf(values), np.nan, values), np.isinf(values))
     text, rows = block.distinct(column)
-    numbers = parse(folded(text), layout.decimal, block.table.semicolons)
+    numbers = parse(normalise_text(text), layout.decimal, block.table.semicolons)
     return Numbers(numbers.values[rows], numbers.odd[rows], numbers.ambiguous)
 
 
-def readouts(block: Block, cells: pd.Series, layout: Layout) -> Numbers:
+def parse_readouts(block: Block, cells: pd.Series, layout: Layout) -> Numbers:
     """Read folded cells without their qualifiers and percent signs."""
     amounts = cells.str.replace(r"^[<>≤≥=~]+\s*|\s*%$", "", regex=True)
     return parse(amounts, layout.decimal, block.table.semicolons)
 
 
-def required(block: Block, column: str, numbers: Numbers, remedy: str = "") -> FloatArray:
+def require_numbers(block: Block, column: str, numbers: Numbers, remedy: str = "") -> FloatArray:
     """Return the values, unless a cell is not a number."""
     if not numbers.odd.any():
         return numbers.values
@@ -104,11 +104,11 @@ def required(block: Block, column: str, numbers: Numbers, remedy: str = "") -> F
     raise InputError(f"{found}, which is not a number. Fix the cell or leave it empty." + remedy)
 
 
-def counts(block: Block, column: str, layout: Layout) -> FloatArray:
+def read_counts(block: Block, column: str, layout: Layout) -> FloatArray:
     """Read a column of whole numbers. An empty cell is NaN."""
     if layout.decimal is None and pa.types.is_string(block.cells[column].type):
         text, rows = block.distinct(column)
-        marked = (cells := folded(text)).str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}")
+        marked = (cells := normalise_text(text)).str.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}")
         # A count is whole, so the comma of 1,311 can only set off thousands.
         if not block.table.semicolons and cells[marked].str.contains(r",\d*[1-9]").any():
             layout = replace(layout, decimal=".")
@@ -117,10 +117,10 @@ def counts(block: Block, column: str, layout: Layout) -> FloatArray:
             raise InputError(
                 f"{block.at(row)}: {column} is {quote(text[rows[row]])}, which" + DECIMAL_QUESTION
             )
-    return required(block, column, read(block, column, layout))
+    return require_numbers(block, column, read(block, column, layout))
 
 
-def concentrations(
+def read_concentrations(
     block: Block, roles: Mapping[str, str], layout: Layout, assays: np.ndarray | None = None
 ) -> FloatArray:
     """Read concentrations as µM or µg/mL, by the units in the cells or in a column of their own."""
@@ -128,14 +128,14 @@ def concentrations(
     remedy = "" if layout.concentration_column else answer("To ignore concentrations", exclude=[column])
     text, rows = block.distinct(column)
     scales = _MICROMOLAR | _MICROGRAMS_PER_ML
-    amounts, units = folded(text).str.extract(rf"(?s)^(.*?)\s*({'|'.join(scales)})$").T.to_numpy()
+    amounts, units = normalise_text(text).str.extract(rf"(?s)^(.*?)\s*({'|'.join(scales)})$").T.to_numpy()
     numbers = parse(pd.Series(amounts, dtype="str"), layout.decimal, block.table.semicolons)
-    values = required(
+    values = require_numbers(
         block, column, Numbers(numbers.values[rows], numbers.odd[rows], numbers.ambiguous), remedy
     )
     if "concentration unit" in roles and not units.any():
         text, rows = block.distinct(roles["concentration unit"])
-        units = folded(text).to_numpy()
+        units = normalise_text(text).to_numpy()
     by_mass, molar = (
         np.isin(units, [*filter(None, kind)])[rows] for kind in (_MICROGRAMS_PER_ML, _MICROMOLAR)
     )
@@ -147,6 +147,6 @@ def concentrations(
     return values * np.array([scales.get(unit, 1) for unit in units])[rows]
 
 
-def narrowed(values: FloatArray) -> FloatArray | IntArray:
+def narrow_to_integers(values: FloatArray) -> FloatArray | IntArray:
     """Return whole numbers as integers, so that every format gives a column the same type."""
     return values.astype(np.int64) if ((values % 1 == 0) & (np.abs(values) < 2**53)).all() else values

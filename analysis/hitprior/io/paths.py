@@ -70,7 +70,7 @@ def display_names(files: list[Path]) -> list[str]:
     return names if len(set(names)) == len(names) else list(map(str, files))
 
 
-def sources(files: list[Path]) -> list[Source]:
+def checksum_files(files: list[Path]) -> list[Source]:
     """Return each file's name and checksum. A file given twice would count twice, and is refused."""
     found, seen = [], set()
     for file, name in zip(files, display_names(files), strict=True):

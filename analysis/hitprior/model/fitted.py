@@ -22,7 +22,7 @@ from hitprior_models.design.basis import Basis
 from hitprior_models.design.matrices import Design
 from hitprior_models.families.family import Family
 from hitprior_models.inference.optimise import Start
-from hitprior_models.inference.predictive import thinned
+from hitprior_models.inference.predictive import thin
 from hitprior_models.inference.regression import Regression
 
 type Method = Literal["mle", "map", "nuts", "laplace"]
@@ -148,7 +148,7 @@ class FittedModel:
 
     def thinned(self, n_draws: int) -> FloatArray:
         """Return at most this many of the `interval_draws`, evenly spaced."""
-        return thinned(self.interval_draws, n_draws)
+        return thin(self.interval_draws, n_draws)
 
     @property
     def optimum(self) -> Start:

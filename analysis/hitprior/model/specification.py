@@ -41,7 +41,8 @@ class Model:
     family
         ``"beta-binomial"``, ``"logit-normal"`` or ``"binomial"``.
     offset
-        Allow for the assays that each compound met, where the table has the column ``assay_offset``.
+        Allow for the assays in which each compound was tested, where the table has the column
+        ``assay_offset``.
     prior
         Without one, `fit` gives the maximum-likelihood fit, and `sample` uses ``Prior()``.
 
@@ -138,7 +139,7 @@ class Model:
 
     @property
     def offset(self) -> bool:
-        """Whether the model allows for the assays that each compound met."""
+        """Whether the model allows for the assays in which each compound was tested."""
         return bool(self.offset_weights.any())
 
     @property

@@ -25,7 +25,8 @@ def distributions(
 ) -> Figure:
     """Draw cumulative distributions of the compounds' hit rates, with 90% bands: Figures 4 and S2.
 
-    A curve that lies higher belongs to quieter compounds. One that the data do not reach is left out.
+    A curve that lies higher belongs to compounds that hit less often. One that the data do not reach is left
+    out.
 
     Parameters
     ----------

@@ -35,7 +35,7 @@ _NAMES = {
 }
 _UNITS = {"molecular_weight": " (Da)", "psa": " (Å²)"}
 _SPECIFICITY = {"specific": SKY, "intermediate": INK, "promiscuous": RED}
-_POINTS_A_GROUP = 1_500
+_POINTS_PER_GROUP = 1_500
 _LONGEST_NAME = 32
 
 
@@ -74,7 +74,7 @@ def scatter(ax: Axes, x: pd.Series, y: pd.Series, groups: pd.Series) -> None:
     """Draw up to 1,500 points of each group, mixed so that no group hides another, and without outliers."""
     palette = colours(groups)
     points = pd.DataFrame({"x": x, "y": y, "group": groups})[groups.isin(palette)]
-    points = points.sample(frac=1, random_state=0).groupby("group").head(_POINTS_A_GROUP)
+    points = points.sample(frac=1, random_state=0).groupby("group").head(_POINTS_PER_GROUP)
     few = len(points) < 500
     if not few:
         low, high = (points[["x", "y"]].quantile(share) for share in (0.003, 0.997))

@@ -1,4 +1,4 @@
-"""Rival models by their information criteria."""
+"""Models by their information criteria."""
 
 from itertools import cycle
 
@@ -40,7 +40,7 @@ def bic_by_degree(scan: pd.DataFrame, *, ax: Axes | None = None) -> Figure:
         failed = rows[~rows["converged"]]
         ax.plot(failed["degree"], failed["excess"], marker, color=colour, markerfacecolor="white")
     ax.axhspan(0, BIC_TIE, color=style.FAINT, alpha=0.6, linewidth=0, label="A tie with the best")
-    # Linear up to a tie, so that close rivals stay apart, and logarithmic beyond.
+    # Linear up to a tie, so that close models stay apart, and logarithmic beyond.
     ax.set_yscale("symlog", linthresh=BIC_TIE, linscale=0.4)
     ax.set_ylim(min(-2, 1.5 * scan["excess"].min()), 1.5 * max(scan["excess"].max(), BIC_TIE))
     _plain_ticks(ax.yaxis)

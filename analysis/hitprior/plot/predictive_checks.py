@@ -1,4 +1,4 @@
-"""Does the model fit, and how much does it owe to its prior?"""
+"""Figures of the predictive checks and of the sensitivity to the prior."""
 
 import numpy as np
 from matplotlib.figure import Figure

@@ -169,12 +169,12 @@ def _from_table(table: pd.DataFrame, screen: Screen, predictors: Sequence[str]) 
 
 
 def _with_status(table: pd.DataFrame) -> pd.DataFrame:
-    return set_aside(table, ["status"]).assign(status="ok")
+    return rename_clashing(table, ["status"]).assign(status="ok")
 
 
-def set_aside(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+def rename_clashing(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
     """Rename any of these columns to ``input_<name>``, so that a score does not overwrite it."""
     for name in names:
         if name in table:
-            table = set_aside(table, [f"input_{name}"]).rename(columns={name: f"input_{name}"})
+            table = rename_clashing(table, [f"input_{name}"]).rename(columns={name: f"input_{name}"})
     return table

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hitprior.chemistry.features import COMPUTED
 from hitprior.fitting.result import Fit
-from hitprior.ranking.candidates import set_aside
+from hitprior.ranking.candidates import rename_clashing
 from hitprior.runtime.advice import advice
 from hitprior.runtime.text import quoted
 from hitprior.screens.compounds import Compounds, output_name
@@ -38,7 +38,7 @@ def model_inputs(
         added |= term.encode(described) if term.features else {}
     if added:
         status = table["status"].where(table["status"] != "ok", features["status"])
-        table = set_aside(table, added).assign(**added, status=status)
+        table = rename_clashing(table, added).assign(**added, status=status)
     _require_inputs(table, fit, "The model was fitted to your own values, so the candidates need")
     alert = features["pains_filter"]
     flags = {

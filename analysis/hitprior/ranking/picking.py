@@ -40,7 +40,7 @@ class Budget:
             if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
                 raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
 
-    def spend(self, ranking: pd.DataFrame) -> pd.DataFrame:
+    def select(self, ranking: pd.DataFrame) -> pd.DataFrame:
         """Return the best-ranked rows that the cap allows. Compounds without a ring share one scaffold."""
         rows = ranking[ranking["rank"].notna()].sort_values("rank", kind="stable")
         # A catalogue, or a merge with a price list, can hold one compound twice.
@@ -139,7 +139,7 @@ def pick(
     require_columns(ranking, ["rank", "compound_id", "n_active", "n_tested"])
     ranked_predictors(fit, ranking)
     require_fraction("prob", prob)
-    compounds = Budget(budget, per_scaffold).spend(ranking)
+    compounds = Budget(budget, per_scaffold).select(ranking)
     if compounds.empty:
         raise InputError("No candidate could be scored, so there is nothing to pick. See the column status.")
     warnings = list(

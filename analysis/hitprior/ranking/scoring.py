@@ -11,7 +11,13 @@ import rdkit
 
 from hitprior.fitting.result import Fit
 from hitprior.model.prediction import Prediction
-from hitprior.ranking.candidates import CandidateSource, as_candidates, on_model_scale, only_hits, set_aside
+from hitprior.ranking.candidates import (
+    CandidateSource,
+    as_candidates,
+    on_model_scale,
+    only_hits,
+    rename_clashing,
+)
 from hitprior.ranking.history_scores import binomial_score, is_dark
 from hitprior.ranking.inputs import model_inputs, predictors_of
 from hitprior.ranking.ranked_table import THRESHOLD, Criteria, Ranking, require_columns
@@ -63,7 +69,7 @@ def rank(
     Returns
     -------
     pandas.DataFrame
-        One row a candidate, best first; the index is the input's. It has ``compound_id``, ``smiles``,
+        One row per candidate, best first; the index is the input's. It has ``compound_id``, ``smiles``,
         your other columns, ``n_active``, ``n_tested``, ``prior_rate`` (from structure alone),
         ``hit_rate`` with ``lower`` and ``upper``, ``p_frequent``, ``in_domain``, ``rank`` and ``status``;
         then ``pains`` (``pains_filter`` names it), ``binomial_score``, ``dark``, ``scaffold``, what
@@ -83,7 +89,7 @@ def rank(
     found = as_candidates(candidates, fit, hits_of)
     found = on_model_scale(found if hits_of is None else only_hits(found, str(hits_of)), fit)
     scored = score(fit, found, criteria, executor)
-    facts, warnings = account(fit, criteria, tally(scored), found.unused)
+    facts, warnings = describe_scores(fit, criteria, count_statuses(scored), found.unused)
     return Ranking.of(criteria.ranked(scored), {**facts, **found.understood}, [*warnings, *found.notes])
 
 
@@ -107,7 +113,9 @@ def score(
     results = results.assign(
         binomial_score=binomial_score(hits, tests, fit.base_rate), dark=is_dark(hits, tests)
     )
-    table = set_aside(table.drop(columns="status"), _RESULTS).join(results).assign(model_id=model_id(fit))
+    table = (
+        rename_clashing(table.drop(columns="status"), _RESULTS).join(results).assign(model_id=model_id(fit))
+    )
     used = [output_name(name, _RESULTS) for name in fit.spec.predictors]
     last = ["n_active", "n_tested", *_RESULTS[:-1], *used, "assay_offset", "model_id"]
     last = [name for name in dict.fromkeys(last) if name in table]
@@ -135,13 +143,13 @@ def ranked_predictors(fit: Fit, ranking: pd.DataFrame) -> pd.DataFrame:
     return predictors_of(ranking, fit, _RESULTS)
 
 
-def tally(scored: pd.DataFrame) -> dict[str, int]:
+def count_statuses(scored: pd.DataFrame) -> dict[str, int]:
     """Count the rows by status, and under "moved" those scored outside the model's domain."""
     statuses = {str(status): int(count) for status, count in scored["status"].value_counts().items()}
     return statuses | {"moved": int(((scored["status"] == "ok") & ~scored["in_domain"]).sum())}
 
 
-def account(
+def describe_scores(
     fit: Fit, criteria: Criteria, counted: Mapping[str, int], unused: Mapping[str, int]
 ) -> tuple[dict[str, str], list[str]]:
     """Return the facts and the warnings that go with these scores."""
@@ -177,7 +185,7 @@ def model_warnings(fit: Fit) -> list[str]:
 
 
 def require_fit(fit: object) -> None:
-    """Refuse a first argument that is no model, or one that history cannot update."""
+    """Refuse a first argument that is not a model, or one that history cannot update."""
     if not isinstance(fit, Fit):
         raise InputError(
             f"The first argument is a model from hp.fit, hp.sample or hp.load, not a {type(fit).__name__}."

@@ -15,7 +15,7 @@ from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import StructureError, parent, read_smiles
 from hitprior.io.csv_writer import write_csv
 from hitprior.ranking.ranked_table import Ranking
-from hitprior.runtime.outputs import PathLike, replacing
+from hitprior.runtime.outputs import PathLike, replace_on_success
 from hitprior_models import InputError
 
 _EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
@@ -46,7 +46,7 @@ def write_ranking(ranking: pd.DataFrame, path: PathLike) -> None:
     "'=A1"
     """
     write = writer_for(path)
-    with replacing(path) as scratch:
+    with replace_on_success(path) as scratch:
         write(ranking, scratch)
 
 

@@ -19,22 +19,22 @@ _HASH_LENGTH = 12
 _SCRATCH_FOLDER = f"{_HIDDEN}{'[0-9a-f]' * _HASH_LENGTH}-*"
 
 
-def resolved(path: PathLike) -> Path:
+def resolve_path(path: PathLike) -> Path:
     """Return the absolute path. A symbolic link is followed, so that writing to it leaves it a link."""
     return Path(path).expanduser().resolve()
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
+def replace_on_success(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path of the same name, which takes the place of ``path`` if the block succeeds."""
-    with replacing_together(path) as (scratch,):
+    with replace_all_on_success(path) as (scratch,):
         yield scratch
 
 
 @contextmanager
-def replacing_together(*paths: PathLike) -> Iterator[list[Path]]:
+def replace_all_on_success(*paths: PathLike) -> Iterator[list[Path]]:
     """Yield a scratch path for each file. If the block succeeds, all of the files are replaced or none."""
-    targets = [resolved(path) for path in paths]
+    targets = [resolve_path(path) for path in paths]
     if all(map(_is_scratch, targets)):
         # An enclosing block has the lock, and reports errors under the name that the user gave.
         yield targets
@@ -43,7 +43,7 @@ def replacing_together(*paths: PathLike) -> Iterator[list[Path]]:
         staged = {}
         # In reverse, so that an error in the block is reported under the first path.
         for path, target in reversed(list(zip(paths, targets, strict=True))):
-            scratch = stack.enter_context(holding(path))
+            scratch = stack.enter_context(lock_output(path))
             if target.exists() and not target.is_file():
                 raise InputError(f"{path}: cannot be written, because it is not a file. Name another output.")
             staged[target] = scratch / target.name
@@ -52,18 +52,18 @@ def replacing_together(*paths: PathLike) -> Iterator[list[Path]]:
 
 
 @contextmanager
-def holding(path: PathLike, *, inside: bool = False) -> Iterator[Path]:
+def lock_output(path: PathLike, *, inside: bool = False) -> Iterator[Path]:
     """Lock an output against other writers, and yield a scratch folder on the same file system.
 
     The lock and the scratch folder are beside ``path``, or ``inside`` it. Both are removed afterwards.
     An OSError in the block, such as a full disk, becomes an InputError that names ``path``.
     """
-    target = resolved(path)
+    target = resolve_path(path)
     folder, name = (target, "") if inside else (target.parent, target.name)
     # A hash, since the name may be as long as a name can be. Some file systems ignore case.
     stem = _HIDDEN + sha256(os.fsencode(name.casefold())).hexdigest()[:_HASH_LENGTH]
     try:
-        with _created(folder), _locked(folder / f"{stem}.lock", path):
+        with _create_folder(folder), _lock(folder / f"{stem}.lock", path):
             for left_by_a_killed_run in folder.glob(f"{stem}-*"):
                 shutil.rmtree(left_by_a_killed_run, ignore_errors=True)
             with TemporaryDirectory(prefix=f"{stem}-", dir=folder) as scratch:
@@ -91,7 +91,7 @@ def publish(staged: Mapping[Path, Path | None], scratch: Path) -> None:
     ]
     with ExitStack() as folders, ExitStack() as undo:
         for source, destination in departures + arrivals:
-            folders.enter_context(_created(destination.parent))
+            folders.enter_context(_create_folder(destination.parent))
             if not in_one_step:
                 undo.callback(_move_back, source, destination)
             try:
@@ -127,7 +127,7 @@ def _copy_permissions(old: Path, new: Path) -> None:
 
 
 @contextmanager
-def _locked(file: Path, output: PathLike) -> Iterator[None]:
+def _lock(file: Path, output: PathLike) -> Iterator[None]:
     # The system releases the lock of a killed process. The mode lets another user take it then.
     lock = FileLock(file, mode=0o666)
     try:
@@ -147,7 +147,7 @@ def _locked(file: Path, output: PathLike) -> Iterator[None]:
 
 
 @contextmanager
-def _created(folder: Path) -> Iterator[None]:
+def _create_folder(folder: Path) -> Iterator[None]:
     """Create a folder with its parents, and remove those again that stay empty."""
     new = [each for each in (folder, *folder.parents) if not each.exists()]
     try:

@@ -26,7 +26,7 @@ def map_tasks[T, R](
 ) -> Generator[R]:
     """Yield ``function(task)`` for each task, in order, taking tasks only a little ahead of the results.
 
-    Without an executor the work goes to one local process a job. It stays here if there is one job, or
+    Without an executor the work goes to one local process per job. It stays here if there is one job, or
     if this process is itself a worker of `multiprocessing`. An interrupt or an error cancels the rest.
     """
     pending: deque[Future[R]] = deque()

@@ -26,7 +26,7 @@ class Collection(Compounds, Summarised):
         ``compound_id``, ``assay`` and ``outcome`` (0, or a hit of either sign), or ``None`` if the
         input held only counts. The codes of ``compound_id`` are positions in ``compounds``.
     attrition
-        One row a ``rule``: the ``compounds``, ``outcomes`` and ``assays`` left after it, and the
+        One row per ``rule``: the ``compounds``, ``outcomes`` and ``assays`` left after it, and the
         ``removed_compounds``, ``removed_outcomes`` and ``removed_assays``.
     rejected
         Every compound that was removed: its id, SMILES, ``source``, ``line``, ``rule`` and ``reason``.

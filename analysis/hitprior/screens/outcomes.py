@@ -1,4 +1,4 @@
-"""The long table of settled outcomes, and sums over it.
+"""The long table of outcomes after cleaning, and sums over it.
 
 Its ``compound_id`` and ``assay`` are categorical, so an outcome takes six or seven bytes.
 """
@@ -71,7 +71,7 @@ def counts(outcomes: pd.DataFrame, by: str) -> tuple[IntArray, IntArray]:
 
 
 def sum_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
-    """Return each compound's sum of one value per assay, over the assays that it met."""
+    """Return each compound's sum of one value per assay, over the assays in which it was tested."""
     size = len(outcomes["compound_id"].cat.categories)
     return sum_over_partners(codes(outcomes, "compound_id"), codes(outcomes, "assay"), values, size)
 
@@ -83,7 +83,7 @@ def sum_over_compounds(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray
 
 
 def mean_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
-    """Return `sum_over_assays` as a mean. It is NaN for a compound that met no assay."""
+    """Return `sum_over_assays` as a mean. It is NaN for a compound that was tested in no assay."""
     tested = sum_over_assays(outcomes, np.ones(len(values)))
     return sum_over_assays(outcomes, values) / np.where(tested > 0, tested, np.nan)
 

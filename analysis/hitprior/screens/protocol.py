@@ -11,7 +11,7 @@ from hitprior_models import InputError
 class Protocol:
     """The rules that turn a screen into counts. ``Protocol.named("paper")`` has those of Hansson et al.
 
-    Labels other than active and inactive are always discarded, and replicates always settled by
+    Labels other than active and inactive are always discarded, and replicates always resolved by
     majority, with ties inactive.
 
     Parameters
@@ -30,7 +30,8 @@ class Protocol:
     min_tested
         Keep only compounds tested in at least this many assays.
     assay_offset
-        Add the column ``assay_offset``, which lets a model allow for the assays that a compound met.
+        Add the column ``assay_offset``, which lets a model allow for the assays in which a compound was
+        tested.
 
     Examples
     --------

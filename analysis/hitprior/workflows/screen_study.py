@@ -68,7 +68,7 @@ class Study:
 
     @property
     def clearly_behind(self) -> pd.Series:
-        """For each converged model of the comparison, whether LOO puts it surely behind the best."""
+        """For each converged model of the comparison, whether LOO puts it clearly behind the best."""
         table = self.comparison.dropna(subset="elpd_diff")
         return -table["elpd_diff"] > (2 * table["se_diff"]).clip(lower=ELPD_TIE)
 

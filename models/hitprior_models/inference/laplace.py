@@ -58,7 +58,7 @@ def resampled_draws(
 
     ``advance`` is told each share of the work as it is done.
     """
-    centre = _skew_corrected(regression, mode, rng)
+    centre = _correct_for_skew(regression, mode, rng)
     steps = rng.standard_normal((CHAINS * n_draws, regression.n_parameters))
     proposals = centre + steps @ posterior_root(regression, regression.information(centre))
     log_ratios = regression.log_prior(proposals) + 0.5 * np.sum(steps**2, axis=1)
@@ -90,7 +90,7 @@ def posterior_root(regression: Regression, information: FloatArray) -> FloatArra
     return (axes / np.sqrt(np.maximum(curvatures, regression.prior_scales.max() ** -2))) @ axes.T
 
 
-def _skew_corrected(regression: Regression, mode: Optimum, rng: np.random.Generator) -> FloatArray:
+def _correct_for_skew(regression: Regression, mode: Optimum, rng: np.random.Generator) -> FloatArray:
     """Step from the mode toward the posterior mean, where the gradient averages zero.
 
     At degree 4 on 50,000 real compounds this more than doubles the effective draws.

@@ -52,7 +52,7 @@ def interval_ends(prob: float) -> list[float]:
     return [(1 - prob) / 2, (1 + prob) / 2]
 
 
-def thinned(draws: FloatArray, size: int) -> FloatArray:
+def thin(draws: FloatArray, size: int) -> FloatArray:
     """Return at most this many of the draws, evenly spaced."""
     return draws[np.linspace(0, len(draws) - 1, min(size, len(draws))).astype(int)]
 

@@ -46,7 +46,7 @@ class Regression:
         return replace(self, design=self.design.take(rows), y=self.y[rows], n=self.n[rows])
 
     def mean_rates(self, coefficients: FloatArray) -> FloatArray:
-        """Return each row's expected hit rate in the assays that it met."""
+        """Return each row's expected hit rate in the assays in which it was tested."""
         return self.family.mean_rate(self.design.values(coefficients))
 
     def log_prior(self, coefficients: FloatArray) -> FloatArray:

@@ -41,7 +41,7 @@ class _Dialect:
     first_line: int
     last_line: int
     # Known names in the header, then the share of rows as wide as it, then its width.
-    merit: tuple[int, float, int]
+    preference: tuple[int, float, int]
 
 
 def open_delimited(path: Path, layout: Layout) -> Table:
@@ -54,8 +54,10 @@ def open_delimited(path: Path, layout: Layout) -> Table:
         raise InputError(f"{path.name}: the file is empty. Export the table again.")
     dialects = [found for separator in _SEPARATORS if (found := _dialect(head, separator, layout))]
     if not dialects:
-        raise InputError(f"{path.name}: no rows can be told apart. Look for a quotation mark left open.")
-    dialect = max(dialects, key=lambda dialect: dialect.merit)
+        raise InputError(
+            f"{path.name}: the text cannot be split into rows. Look for a quotation mark left open."
+        )
+    dialect = max(dialects, key=lambda dialect: dialect.preference)
     columns = column_names(path.name, [re.sub(_GUARD, r"\1", name) for name in dialect.header])
     table = Table(path.name, columns, lambda: _Reader(path, encoding, dialect, table).pieces())
     table.semicolons = dialect.separator == ";"
@@ -120,7 +122,7 @@ class _Reader:
             with pa.input_stream(self.path, compression="gzip" if is_gzipped(self.path) else None) as stream:
                 for batch in arrow_csv.open_csv(stream, reading, parsing, converting):
                     lines = self._lines(batch)
-                    yield pa.table(list(map(_unguarded, batch.columns)), names=self.table.columns), lines
+                    yield pa.table(list(map(_unescape, batch.columns)), names=self.table.columns), lines
         except UnicodeError as error:
             raise undecodable(self.path, self.encoding) from error
         except (pa.ArrowInvalid, OSError) as error:
@@ -184,7 +186,7 @@ def _holds(cells: pa.Array, character: bytes) -> bool:
     return data is not None and character in data.to_pybytes()
 
 
-def _unguarded(cells: pa.Array) -> pa.Array:
+def _unescape(cells: pa.Array) -> pa.Array:
     if _holds(cells, b'"'):
         # After a separator and a space, the parser leaves the quotation marks on.
         cells = pc.replace_substring_regex(cells, r'^ +"(.*)" *$', r"\1")

@@ -73,7 +73,7 @@ def _rows(workbook: CalamineWorkbook, name: str, path: Path) -> dict[int, list[s
         for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1)
         if row.count("") < len(row)
     }
-    # A cell merged down a column, such as one id beside its several results, speaks for each of its rows.
+    # A cell merged down a column, such as one id beside its several results, applies to each of its rows.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if knows_merged_cells else []:
         if left == right and top + 1 in rows:
             for number in filter(rows.__contains__, range(top + 2, bottom + 2)):

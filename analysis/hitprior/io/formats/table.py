@@ -49,13 +49,13 @@ class Table:
             waiting.append(block)
             n_waiting, n_read = n_waiting + len(block), n_read + len(block)
             while rows is not None and n_waiting >= rows:
-                whole = joined(waiting)
+                whole = join_blocks(waiting)
                 yield whole.part(0, rows)
                 waiting, n_waiting = [whole.part(rows, n_waiting)], n_waiting - rows
         if not n_read:
             raise InputError(f"{self.name}: there is a header but no rows. Export the table again.")
         if n_waiting:
-            yield joined(waiting)
+            yield join_blocks(waiting)
 
     def _data_rows(self, block: "Block") -> "Block":
         blank = np.ones(len(block), bool)
@@ -136,7 +136,7 @@ def _starts_with_units(block: Block) -> bool:
     )
 
 
-def joined(blocks: Sequence[Block]) -> Block:
+def join_blocks(blocks: Sequence[Block]) -> Block:
     """Return blocks of one table end to end."""
     cells = pa.concat_tables([block.cells for block in blocks])
     return Block(blocks[0].table, cells, np.concatenate([block.lines for block in blocks]))

@@ -22,7 +22,7 @@ def scaffold_score(scaffold: IntArray, compound: IntArray, assay: IntArray, hit:
 
     It is the product, over the scaffold's compounds, assays and outcomes, of ``active / (tested +
     median tested)``. Badapple has a hierarchy of scaffolds; here a compound has its Murcko scaffold.
-    ``scaffold`` has one code a compound, and the other arrays one entry an outcome.
+    ``scaffold`` has one code per compound, and the other arrays one entry per outcome.
     """
     score = np.ones(scaffold.max() + 1)
     owner = scaffold[compound]

@@ -17,8 +17,8 @@ _RATIO, _STANDARD_ERRORS = 1.25, 3.0
 _MOST_ON_A_SIDE = 2
 
 
-def grouped(sums: pd.DataFrame, score: FloatArray, past_hits: IntArray) -> pd.DataFrame:
-    """Add up ``sums``, which has one row a compound, for each group of compounds."""
+def sum_by_group(sums: pd.DataFrame, score: FloatArray, past_hits: IntArray) -> pd.DataFrame:
+    """Add up ``sums``, which has one row per compound, for each group of compounds."""
     place = np.empty(len(score))
     place[np.argsort(-score, kind="stable")] = np.arange(len(score)) / len(score)
     groups = {(BY_RANK, f"top {100 * share:g}%"): place < share for share in _TOP_SHARES}
@@ -36,7 +36,7 @@ def grouped(sums: pd.DataFrame, score: FloatArray, past_hits: IntArray) -> pd.Da
     )
 
 
-def pooled(groups: pd.DataFrame) -> pd.DataFrame:
+def pool_splits(groups: pd.DataFrame) -> pd.DataFrame:
     """Return each group's pooled rates, its mean size, and the range of observed over predicted."""
     each = groups.assign(ratio=groups["observed"] / groups["predicted"]).groupby(
         ["setting", "score", "by", "group"], sort=False
@@ -51,7 +51,7 @@ def pooled(groups: pd.DataFrame) -> pd.DataFrame:
     return table[table["outcomes"] > 0].reset_index()
 
 
-def misfits(calibration: pd.DataFrame, score: str) -> list[str]:
+def describe_misfits(calibration: pd.DataFrame, score: str) -> list[str]:
     """Return a sentence for each of a score's misfits on new assays, the largest first."""
     rows = calibration[(calibration["score"] == score) & (calibration["setting"] == NEW_ASSAYS)]
     # Splits share outcomes, so chance is evaluated by the size of one split.

@@ -31,7 +31,7 @@ def held_out_assays(library: Collection, splits: int | Sequence[Sequence[str]], 
     ):
         raise InputError(f"splits must be 1 or more, or lists of assays to hold out, not {splits!r}.")
     if isinstance(splits, Sequence):
-        return [_checked(split, names) for split in splits]
+        return [_check_split(split, names) for split in splits]
     if len(names) < _LEAST_ASSAYS:
         raise InputError(f"A backtest needs {_LEAST_ASSAYS} assays or more, and there are {len(names)}.")
     groups = np.array_split(np.array(names, dtype=object), min(len(names), _GROUPS))
@@ -51,7 +51,7 @@ def held_out_scaffolds(library: Compounds, seed: int, split: int) -> BoolArray:
     return (np.random.default_rng((seed, split)).random(scaffold.max() + 1) < _UNSEEN_SHARE)[scaffold]
 
 
-def _checked(split: Sequence[str], names: list[str]) -> list[str]:
+def _check_split(split: Sequence[str], names: list[str]) -> list[str]:
     if isinstance(split, str):
         raise InputError(f'A split is a list of assays to hold out, such as splits=[["{split}"]].')
     if unknown := sorted(set(map(str, split)) - set(names)):

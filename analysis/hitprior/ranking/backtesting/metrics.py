@@ -1,4 +1,4 @@
-"""How well a score for each compound foretells its outcomes in other assays."""
+"""How well a score for each compound predicts its outcomes in other assays."""
 
 import numpy as np
 from scipy import special
@@ -29,7 +29,7 @@ def discrimination(score: FloatArray, hits: FloatArray, tests: FloatArray) -> di
 def at_base_rates(rate: FloatArray, assay: IntArray, hit: BoolArray) -> FloatArray:
     """Scale the odds of each assay's predictions by one factor, so that they sum to its hits.
 
-    No history can foretell how often a new assay hits. This leaves what a ranking can be held to.
+    No history can predict how often a new assay hits. So a ranking is evaluated given that rate.
     """
     tests = np.bincount(assay)
     # Half an outcome either way keeps an assay of no hits, or all hits, finite.

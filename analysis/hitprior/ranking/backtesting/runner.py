@@ -9,7 +9,7 @@ import pandas as pd
 from hitprior.fitting.result import Fit
 from hitprior.model.specification import DEFAULT_PRIOR, Model, Names, as_model
 from hitprior.model.terms.structure_score import FINGERPRINT
-from hitprior.ranking.backtesting.calibration import misfits, pooled
+from hitprior.ranking.backtesting.calibration import describe_misfits, pool_splits
 from hitprior.ranking.backtesting.holdout import (
     NEW_ASSAYS,
     NEW_SCAFFOLDS,
@@ -34,11 +34,11 @@ class Backtest(Summarised):
     Attributes
     ----------
     splits
-        One row a ``setting``, ``score`` and ``split``: ``auc`` over the held-out outcomes,
+        One row per ``setting``, ``score`` and ``split``: ``auc`` over the held-out outcomes,
         ``enrichment_1`` and ``enrichment_10`` (the hit rate of the top 1% and 10% over that of all), and
         ``log_score``, the mean log probability of an outcome, for scores that are probabilities.
     calibration
-        One row a ``setting``, ``score`` and ``group`` of compounds, over all splits: ``predicted`` and
+        One row per ``setting``, ``score`` and ``group`` of compounds, over all splits: ``predicted`` and
         ``observed`` rates, and the least and the greatest ``ratio`` of the two in one split. ``predicted``
         and the log score are given each held-out assay's base rate; ``stated`` is the ranking's own rate.
     held_out
@@ -78,7 +78,7 @@ class Backtest(Summarised):
             raise InputError(
                 "This backtest left the fingerprint score out, so it says nothing of that model."
             )
-        return replace(fit, backtested=True, caveats=tuple(misfits(self.calibration, score)))
+        return replace(fit, backtested=True, caveats=tuple(describe_misfits(self.calibration, score)))
 
     def _summary(self) -> Summary:
         score = FINGERPRINT_MODEL if self.fingerprint_gains else DESCRIPTOR_MODEL
@@ -86,7 +86,10 @@ class Backtest(Summarised):
         shown = table[["auc", "auc_sd", "enrichment_1", "enrichment_10", "log_score"]].round(4)
         facts = {"Splits": str(len(self.held_out)), "Calibration checked for": score}
         return Summary(
-            "Backtest on held-out assays", facts, [*self.warnings, *misfits(self.calibration, score)], shown
+            "Backtest on held-out assays",
+            facts,
+            [*self.warnings, *describe_misfits(self.calibration, score)],
+            shown,
         )
 
 
@@ -160,4 +163,4 @@ def backtest(
     if not any(NEW_ASSAYS in set(measure["setting"]) for measure in measures):
         raise failures[0]
     splits = pd.concat(measures, ignore_index=True)[["setting", "score", "split", *_METRICS]]
-    return Backtest(splits, pooled(pd.concat(groups, ignore_index=True)), held_out, warnings)
+    return Backtest(splits, pool_splits(pd.concat(groups, ignore_index=True)), held_out, warnings)

@@ -12,7 +12,7 @@ from hitprior.model.prediction import Prediction
 from hitprior.model.specification import Model
 from hitprior.model.terms.structure_score import StructureScore
 from hitprior.ranking.backtesting.baselines import history_scores, scaffold_score
-from hitprior.ranking.backtesting.calibration import grouped
+from hitprior.ranking.backtesting.calibration import sum_by_group
 from hitprior.ranking.backtesting.holdout import scaffold_codes
 from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, log_score
 from hitprior.screens.collection import Collection
@@ -90,7 +90,9 @@ class Split:
                         "predicted": predicted,
                         "observed": hits,
                     }
-                    groups.append(grouped(pd.DataFrame(sums), score[evaluated], past_hits).assign(score=name))
+                    groups.append(
+                        sum_by_group(pd.DataFrame(sums), score[evaluated], past_hits).assign(score=name)
+                    )
             measures.append(row)
         return Evaluation(pd.DataFrame(measures), pd.concat(groups), problems)
 

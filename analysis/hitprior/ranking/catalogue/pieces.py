@@ -41,7 +41,7 @@ class Pieces:
     def __iter__(self) -> Iterator[tuple[int, Screen]]:
         checked = False
         for piece in self._read():
-            # The check reads everything once more, which a catalogue without history is spared.
+            # The check reads everything once more, so it is skipped for a catalogue without history.
             if piece.kind != "structures" and not checked:
                 _refuse_split_compounds(self._read())
                 checked = True

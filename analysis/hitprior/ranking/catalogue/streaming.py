@@ -19,16 +19,16 @@ import rdkit
 from hitprior import __version__
 from hitprior.fitting.result import Fit
 from hitprior.io.layout import Layout
-from hitprior.io.paths import check_not_input, find_files, sources
-from hitprior.ranking.candidates import as_candidates, check_history, on_model_scale, set_aside
+from hitprior.io.paths import check_not_input, checksum_files, find_files
+from hitprior.ranking.candidates import as_candidates, check_history, on_model_scale, rename_clashing
 from hitprior.ranking.catalogue.parts import PartNote, Parts, read_note
 from hitprior.ranking.catalogue.pieces import Pieces
 from hitprior.ranking.picking import Budget
 from hitprior.ranking.ranked_table import THRESHOLD, Criteria, Ranking
-from hitprior.ranking.scoring import account, model_id, require_fit, score, tally
+from hitprior.ranking.scoring import count_statuses, describe_scores, model_id, require_fit, score
 from hitprior.ranking.writers import write_ranking, writer_for
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.runtime.outputs import PathLike, holding, publish, resolved
+from hitprior.runtime.outputs import PathLike, lock_output, publish, resolve_path
 from hitprior.runtime.pickled import map_pickled
 from hitprior.runtime.progress import hidden_progress, progress
 from hitprior.screens.screen import Screen
@@ -128,9 +128,9 @@ def rank_catalogue(
     )
     layout = layout or Layout()
     source = [source] if isinstance(source, str | os.PathLike) else list(source)
-    files, target = find_files(source, layout), resolved(out)
+    files, target = find_files(source, layout), resolve_path(out)
     _check_output(target, source, layout, is_file=top is not None)
-    with holding(out) as scratch:
+    with lock_output(out) as scratch:
         identity = _identity(job, files, layout)
         finished = top is None and Parts(target, scratch).identity() == identity
         parts = Parts(target if finished else target.with_name(f"{target.name}.partial"), scratch)
@@ -153,7 +153,7 @@ class _Job:
     budget: Budget | None
 
     def best_of(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows if self.budget is None else self.budget.spend(self.criteria.ranked(rows))
+        return rows if self.budget is None else self.budget.select(self.criteria.ranked(rows))
 
 
 @dataclass
@@ -182,7 +182,7 @@ class _Totals:
             self.best = self.job.best_of(pd.concat([self.best, rows], ignore_index=True))
 
     def result(self, n_resumed: int) -> Catalogue:
-        facts, warnings = account(self.job.fit, self.job.criteria, self.tally, self.unused)
+        facts, warnings = describe_scores(self.job.fit, self.job.criteria, self.tally, self.unused)
         facts, warnings = facts | self.facts, warnings + self.warnings
         if self.best is None:
             facts["Order"] = "that of the input"
@@ -207,7 +207,7 @@ def _score_into(
         totals.add(None if job.budget is None else pd.read_parquet(path), read_note(path))
     n_resumed = totals.n_rows
     remaining = islice(chain([first], unread), totals.n_pieces, None)
-    with progress("Catalogue", None) as advance, closing(_scored(job, remaining, executor)) as scored:
+    with progress("Catalogue", None) as advance, closing(_score_pieces(job, remaining, executor)) as scored:
         for rows, note in scored:
             number = totals.n_pieces
             totals.add(rows, note)
@@ -220,7 +220,7 @@ def _score_into(
     return totals.result(n_resumed)
 
 
-def _scored(
+def _score_pieces(
     job: _Job, pieces: Iterator[tuple[int, Screen]], executor: Executor | None
 ) -> Generator[tuple[pd.DataFrame, PartNote]]:
     head = list(islice(pieces, 2))
@@ -238,14 +238,16 @@ def _score_piece(job: _Job, piece: tuple[int, Screen]) -> tuple[pd.DataFrame, Pa
     with limit_jobs(1), hidden_progress():
         candidates = on_model_scale(as_candidates(screen, job.fit), job.fit)
         rows = score(job.fit, candidates, job.criteria)
-    rows = set_aside(rows, ["input_row"]).assign(input_row=np.arange(first, first + len(rows)))
+    rows = rename_clashing(rows, ["input_row"]).assign(input_row=np.arange(first, first + len(rows)))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
     # What was left out is a running total for each file.
     facts = {
         f"{title} in {screen.files}" if title in screen.left_out else title: text
         for title, text in candidates.understood.items()
     }
-    return job.best_of(rows), PartNote(tally(rows), dict(candidates.unused), facts, list(candidates.notes))
+    return job.best_of(rows), PartNote(
+        count_statuses(rows), dict(candidates.unused), facts, list(candidates.notes)
+    )
 
 
 def _check_output(target: Path, source: list[PathLike], layout: Layout, is_file: bool) -> None:
@@ -266,7 +268,7 @@ def _check_output(target: Path, source: list[PathLike], layout: Layout, is_file:
 def _identity(job: _Job, files: list[Path], layout: Layout) -> str:
     """Return all that a finished piece depends on."""
     inputs = files + ([] if layout.structures is None else find_files(layout.structures))
-    checksums = hashlib.sha256(repr(sources(inputs)).encode()).hexdigest()
+    checksums = hashlib.sha256(repr(checksum_files(inputs)).encode()).hexdigest()
     settings = repr((job.criteria, job.budget, layout, PIECE_ROWS))
     versions = {"hitprior": __version__, "rdkit": rdkit.__version__}
     return json.dumps(

@@ -9,7 +9,7 @@ from typing import Any
 from hitprior.report.page.blocks import Page
 from hitprior.report.page.render import render
 from hitprior.runtime.advice import advice
-from hitprior.runtime.outputs import PathLike, holding, publish, resolved
+from hitprior.runtime.outputs import PathLike, lock_output, publish, resolve_path
 from hitprior_models import InputError
 
 _SUMMARY = "summary.json"
@@ -23,8 +23,8 @@ def report_folder(out: PathLike) -> Iterator[Path]:
 
     Enter it before the long work, so that an ``out`` that is unusable or in use is refused at once.
     """
-    target = resolved(out)
-    with holding(out, inside=True) as scratch:
+    target = resolve_path(out)
+    with lock_output(out, inside=True) as scratch:
         earlier = _earlier_report(target)
         _refuse_foreign(out, [] if earlier else [name for name in _ENTRIES if (target / name).exists()])
         new = scratch / "new"

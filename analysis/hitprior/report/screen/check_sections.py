@@ -75,7 +75,7 @@ def checks_section(study: Study) -> Section:
     blocks.append(
         Table("prior_checks", study.prior_checks.statistics.reset_index(), caption, _STATISTICS, folded=True)
     )
-    return Section("Does the model fit", blocks, findings)
+    return Section("Predictive checks", blocks, findings)
 
 
 def diagnostics_section(study: Study) -> Section:
@@ -99,7 +99,7 @@ def diagnostics_section(study: Study) -> Section:
         facts["Pareto k of the weights"] = f"{found.pareto_k:.2f} (lower is better)"
         facts["Effective sample size"] = f"{found.effective_size:,.0f} (should be 400 or more)"
     coefficients = fit.coefficients().reset_index()
-    caption = "The coefficients of the model's parameters, in the descriptors' own units and in the orthonormal basis."
+    caption = "The model's coefficients, in the descriptors' own units and in the orthonormal basis."
     blocks: list[Block] = [
         Facts(facts),
         *map(Note, found.warnings),

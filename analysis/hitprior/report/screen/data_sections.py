@@ -58,7 +58,7 @@ def data_section(library: Collection) -> Section:
     if hitters < _FEW_HITTERS:
         warnings.append(
             f"This is a small screen: only {counted(hitters, 'compound')} had a hit. Only a large effect "
-            "can be found, and the bands owe something to the prior."
+            "can be found, and the bands depend partly on the prior."
         )
     blocks: list[Block] = [
         Paragraph(finding),

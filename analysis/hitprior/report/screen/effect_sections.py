@@ -132,8 +132,8 @@ def _model_in_words(study: Study) -> str:
         text += f" The first {MOST_CURVED} descriptors may curve; {series(linear)} stay straight."
     if spec.offset:
         text += (
-            " The model allows for the assays that each compound met, and rates are those of an average "
-            "assay."
+            " The model allows for the assays in which each compound was tested, and rates are those of an "
+            "average assay."
         )
     return text
 

@@ -90,7 +90,7 @@ def backtest_section(result: Backtest | Absent, model: Fit) -> Section:
             rankings.calibration(result),
             "Where observed lies above predicted, "
             "such compounds went on to hit more often than the model said. "
-            "Predictions are given each held-out assay's base rate, which no history can foretell.",
+            "Predictions are given each held-out assay's base rate, which no history can predict.",
         ),
         Table(
             "calibration",

@@ -1,4 +1,4 @@
-"""The report's sections on choosing a model: the descriptors, the degree, and the rivals."""
+"""The report's sections on choosing a model: the descriptors, the degree, and the comparison."""
 
 from collections.abc import Iterator
 
@@ -148,7 +148,7 @@ def degree_section(study: Study) -> Section:
             folded=True,
         )
     )
-    return Section("How curved are the effects", blocks, [finding])
+    return Section("Degree of the polynomials", blocks, [finding])
 
 
 def comparison_section(study: Study) -> Section:
@@ -159,7 +159,7 @@ def comparison_section(study: Study) -> Section:
     blocks: list[Block] = [
         Paragraph(
             "BIC favours the simplest model that will do. Leave-one-out cross-validation (LOO) and WAIC "
-            "ask which best predicts a compound that it has not seen. The binomial rival gives all "
+            "ask which best predicts a compound that it has not seen. The binomial model gives all "
             "compounds with the same descriptors the same hit rate."
         ),
         *map(Paragraph, findings),
@@ -196,7 +196,7 @@ def comparison_section(study: Study) -> Section:
     ]
     if warnings := study.comparison.warnings:
         blocks += [Heading("Cautions"), Bullets(warnings)]
-    return Section("Rival models", blocks, findings)
+    return Section("Model comparison", blocks, findings)
 
 
 def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:

@@ -60,9 +60,9 @@ def _paper_figures(spread: Spread, compounds: pd.DataFrame) -> Iterator[Block]:
             model(first, second), second, levels(second, 0.1, 0.4, 0.7, 0.9), panels, baseline=model(first)
         ),
         f"Cumulative distributions of the hit rate, by {name(second)} at fixed {name(first)}. A higher "
-        f"curve means quieter compounds, and curves that part show an effect of {name(second)} beyond that "
-        f"of {name(first)}. Bands are 90%, and a curve that the data do not reach is left out (Figure 4 of "
-        "Hansson et al.).",
+        f"curve means compounds that hit less often, and curves that part show an effect of {name(second)} "
+        f"beyond that of {name(first)}. Bands are 90%, and a curve that the data do not reach is left out "
+        "(Figure 4 of Hansson et al.).",
     )
     if others[1:]:
         third = others[1]

@@ -40,7 +40,7 @@ def performance_sections(
         coverage = sets.coverage.set_axis([f"share of {name}" for name in sets.coverage], axis=1)
         shares = dict.fromkeys(coverage, ".0%")
         coverage["shared"] = coverage.index.isin(sets.shared_assays)
-        caption = "The share of each set's tested compounds that met each assay."
+        caption = "The share of each set's tested compounds that were tested in each assay."
         blocks += [
             Note(sets.assay_warnings[0]),
             Table("coverage", coverage.reset_index(), caption, formats=shares, folded=True),
@@ -112,7 +112,7 @@ def trend_section(trends: Mapping[str, pd.DataFrame | Absent]) -> Section:
             f"compounds that have a {property_name(name)}, ranked by it, less that of the first window. "
             "Where only the solid line rises, the gain comes from more hits or broader ones, not from "
             f"variety among specific ones. Windows average {trend.mean_tested.min():.1f} to "
-            f"{trend.mean_tested.max():.1f} tests a compound."
+            f"{trend.mean_tested.max():.1f} tests per compound."
         )
         blocks += [
             Picture(f"entropy_trend_{number}", entropy_trend(trend), caption),
@@ -141,7 +141,7 @@ def rates_section(rates: HitRates) -> Section:
         Picture(
             "hit_rates",
             set_hit_rates(rates),
-            "Posterior medians with 90% credible intervals. They speak of these assays only: other assays "
+            "Posterior medians with 90% credible intervals. They apply to these assays only: other assays "
             "could order the sets differently.",
         ),
         Table(

@@ -1,4 +1,4 @@
-"""How readily each assay gives a hit, and the offset that allows for the assays a compound met."""
+"""How readily each assay gives a hit, and the offset that allows for each compound's assays."""
 
 from dataclasses import dataclass
 
@@ -79,7 +79,7 @@ class AssayScale:
             f"The assays form {len(blocks):,} blocks that share no compound ({named}"
             f"{'; …' * (len(blocks) > _BLOCKS_NAMED)}). Hit rates cannot be compared between the compounds "
             "of different blocks, because a difference may come from the assays. Estimates take the "
-            "blocks' assays to be alike on average, and an effect that rests on this has a wide interval."
+            "blocks' assays to be alike on average, and an effect that depends on this has a wide interval."
         ]
 
     def rates_of(self, outcomes: pd.DataFrame) -> FloatArray:

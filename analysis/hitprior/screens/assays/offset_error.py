@@ -1,8 +1,9 @@
 """The error of the assay offsets, as a few columns that travel with the counts.
 
-Where sub-libraries met different assays, the few compounds or assays that they share decide the offsets,
-and an interval that took those as known would be far too narrow. The columns are the principal components
-of that error: the true offsets are the estimates plus each column times an independent standard normal.
+Where sub-libraries were tested in different assays, the few compounds or assays that they share decide the
+offsets, and an interval that took those as known would be far too narrow. The columns are the principal
+components of that error: the true offsets are the estimates plus each column times an independent standard
+normal.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""How much assays differ in their taste for the compounds that a model favours."""
+"""How much assays differ in their preference for the compounds that a model favours."""
 
 import numpy as np
 import pandas as pd

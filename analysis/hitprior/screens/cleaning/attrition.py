@@ -27,7 +27,7 @@ class Cleaning:
 
     @property
     def tested(self) -> IntArray:
-        """Each compound's number of outcomes, once the replicates are settled."""
+        """Each compound's number of outcomes, once the replicates are resolved."""
         if self._tested is None:
             if self.screen.kind == "counts":
                 self._tested = self.screen.compounds["n_tested"].to_numpy()

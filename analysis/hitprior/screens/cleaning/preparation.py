@@ -107,7 +107,7 @@ def prepare(
         else {}
     )
     return Collection(
-        compounds=_tidied(compounds),
+        compounds=_tidy_columns(compounds),
         outcomes=outcomes,
         attrition=cleaning.attrition(),
         rejected=cleaning.rejected(),
@@ -151,7 +151,7 @@ def _apply_assay_rules(cleaning: Cleaning, protocol: Protocol) -> None:
         )
 
 
-def _tidied(compounds: pd.DataFrame) -> pd.DataFrame:
+def _tidy_columns(compounds: pd.DataFrame) -> pd.DataFrame:
     if "heavy_atoms" in compounds and (compounds["heavy_atoms"] % 1 == 0).all():
         compounds["heavy_atoms"] = compounds["heavy_atoms"].astype("int64")
     for name in compounds.select_dtypes("category"):

@@ -41,7 +41,7 @@ def apply_property_rules(cleaning: Cleaning, protocol: Protocol, executor: Execu
     given = [name for name in wanted if name in compounds]
     computed = [name for name in wanted if name not in given] if "smiles" in compounds else []
     if computed:
-        compounds[computed] = _computed(cleaning, computed, executor)
+        compounds[computed] = _compute_descriptors(cleaning, computed, executor)
     elif compounds.drop(columns=["n_active", "n_tested"], errors="ignore").select_dtypes("number").empty:
         raise InputError(
             f"{cleaning.screen.files}: no structures and no descriptors among "
@@ -84,7 +84,7 @@ def apply_property_rules(cleaning: Cleaning, protocol: Protocol, executor: Execu
     return Described(compounds, computed, "; ".join(origins) or "your other columns", warnings)
 
 
-def _computed(cleaning: Cleaning, names: list[str], executor: Executor | None) -> pd.DataFrame:
+def _compute_descriptors(cleaning: Cleaning, names: list[str], executor: Executor | None) -> pd.DataFrame:
     compounds = cleaning.screen.compounds
     described = structure_features(
         compounds.loc[cleaning.kept, "smiles"].fillna(""), names, executor

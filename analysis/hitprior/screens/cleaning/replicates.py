@@ -88,7 +88,7 @@ def active_or_inactive(results: Results) -> Results:
 
 
 def by_majority(results: Results) -> Results:
-    """Leave one outcome a compound, in order of row: a hit only if most replicates are hits.
+    """Leave one outcome per compound, in order of row: a hit only if most replicates are hits.
 
     Its sign is that of most of those hits, and positive in a tie.
     """

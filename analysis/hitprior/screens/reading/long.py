@@ -18,7 +18,7 @@ from hitprior.io.column_names import matches
 from hitprior.io.compound_columns import OK
 from hitprior.io.database import scratch_database
 from hitprior.io.formats.table import Block, Table
-from hitprior.io.labels import OTHER, UNTESTED, check_labels, coding, read_labels
+from hitprior.io.labels import OTHER, UNTESTED, check_labels, describe_coding, read_labels
 from hitprior.io.layout import Layout
 from hitprior.io.roles import Columns
 from hitprior.runtime.advice import advice, answer
@@ -103,7 +103,7 @@ class LongTables:
         return {title: listed(texts) for title, texts in self._facts.items()}
 
     def _begin(self, block: Block, columns: Columns, own: dict[str, str]) -> None:
-        identities = list(compound_columns.identities(block.part(0, 1), columns))
+        identities = list(compound_columns.read_identities(block.part(0, 1), columns))
         if self._tables and ("compound_id" in identities) != ("compound_id" in self._identities):
             raise InputError(
                 f"Only one of {self._tables[0].name} and {columns.file} has compound ids, so their compounds "
@@ -117,8 +117,8 @@ class LongTables:
             self._database.execute(f"ALTER TABLE results ADD COLUMN IF NOT EXISTS {name} VARCHAR")
         is_named = "assay" in columns.roles or columns.is_pubchem or self.layout.assays
         self._unnamed_assay = "" if is_named else _assay_of_file(columns.file)
-        facts = {"Assay names": "each file's name", **compound_columns.understood(columns, block)}
-        facts["Outcomes"] = f"column {quote(columns.roles['outcome'])}: {coding(self.layout)}"
+        facts = {"Assay names": "each file's name", **compound_columns.describe_roles(columns, block)}
+        facts["Outcomes"] = f"column {quote(columns.roles['outcome'])}: {describe_coding(self.layout)}"
         for title, text in facts.items():
             self._facts[title][text] = None
 
@@ -137,17 +137,17 @@ class LongTables:
             "place": (len(self._tables) - 1 << _LINE_BITS) + block.lines,
             "assay": assays,
             "label": np.where(labels == UNTESTED, np.int8(OTHER), labels),
-            **compound_columns.identities(block, columns),
+            **compound_columns.read_identities(block, columns),
             **{self._own[name]: block.text(column) for column, name in own.items()},
         }
         if "concentration" in roles:
             self._has_concentrations = True
-            cells["concentration"] = numbers.concentrations(block, roles, layout, assays)
+            cells["concentration"] = numbers.read_concentrations(block, roles, layout, assays)
         if "readout unit" in roles:
             self._check_units(block.where(labels != UNTESTED), columns)
         # Checked here, where a bad cell still has its own line.
         for column in (roles[role] for role in compound_columns.NUMERIC_ROLES if role in roles):
-            numbers.required(block, column, numbers.read(block, column, layout))
+            numbers.require_numbers(block, column, numbers.read(block, column, layout))
         self._database.execute("INSERT INTO results BY NAME SELECT * FROM block", block=pa.table(cells))
 
     def _check_units(self, block: Block, columns: Columns) -> None:
@@ -231,7 +231,7 @@ class LongTables:
         compounds = {name: pd.Series(rows[name], dtype="str") for name in self._identities}
         for name, stored in self._own.items():
             block = Block(self._tables[0], pa.table({name: rows[stored]}), lines)
-            if (values := compound_columns.typed(block, name, name, self.layout, warnings)) is not None:
+            if (values := compound_columns.read_typed(block, name, name, self.layout, warnings)) is not None:
                 compounds[name] = values
         sources = pd.Categorical.from_codes(
             files, categories=pd.Index([table.name for table in self._tables])

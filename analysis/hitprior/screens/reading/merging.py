@@ -21,7 +21,7 @@ CONFLICT = "its id has more than one structure"
 _MOSTLY_CONSTANT = 0.1
 
 
-def stacked(parts: Sequence[Screen]) -> Screen:
+def stack_screens(parts: Sequence[Screen]) -> Screen:
     """Return the parts end to end, with no row merged yet."""
     if len(parts) == 1:
         return parts[0]
@@ -77,7 +77,7 @@ def _check_alike(parts: Sequence[Screen]) -> None:
             )
 
 
-def merged(screen: Screen, first_number: int = 1) -> Screen:
+def merge_rows(screen: Screen, first_number: int = 1) -> Screen:
     """Return the screen with one row and one id per compound. Structures alone stay row for row."""
     screen = replace(screen, has_ids="compound_id" in screen.compounds)
     compounds, warnings = screen.compounds.copy(), list(screen.warnings)

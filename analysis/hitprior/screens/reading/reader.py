@@ -16,15 +16,15 @@ from hitprior.io.column_names import key, matches
 from hitprior.io.compound_columns import NUMERIC_ROLES, is_row_number, other_columns
 from hitprior.io.formats import open_table
 from hitprior.io.formats.columnar import open_frame
-from hitprior.io.formats.table import FAULT, Block, Table, joined
+from hitprior.io.formats.table import FAULT, Block, Table, join_blocks
 from hitprior.io.layout import Layout
-from hitprior.io.paths import Source, display_names, find_files, sources
+from hitprior.io.paths import Source, checksum_files, display_names, find_files
 from hitprior.io.roles import SHARED_WITH_STRUCTURES, Columns, find_columns
 from hitprior.runtime.advice import Message, advice, answer
 from hitprior.runtime.outputs import PathLike
 from hitprior.runtime.text import listed, quote, quoted
 from hitprior.screens.reading.long import LongTables
-from hitprior.screens.reading.merging import merged, stacked
+from hitprior.screens.reading.merging import merge_rows, stack_screens
 from hitprior.screens.reading.structure_file import Structures, read_structures, with_structures
 from hitprior.screens.reading.wide import read_wide
 from hitprior.screens.screen import Screen
@@ -78,7 +78,11 @@ def read_screen(
     """
     layout = layout or Layout()
     properties = [properties] if isinstance(properties, str) else properties
-    found = [Source("DataFrame")] if isinstance(source, pd.DataFrame) else sources(find_files(source, layout))
+    found = (
+        [Source("DataFrame")]
+        if isinstance(source, pd.DataFrame)
+        else checksum_files(find_files(source, layout))
+    )
     structures = read_structures(layout, properties)
     tables = list(_tables(source, layout))
     _check_not_mixed_with_output(tables)
@@ -86,20 +90,22 @@ def read_screen(
         long: LongTables | None = None
         parts, unnamed = [], []
         for table in tables:
-            head, blocks = _opened(table, _BLOCK_ROWS)
+            head, blocks = _split_head(table, _BLOCK_ROWS)
             columns = find_columns(head, layout, properties)
             if columns.is_long:
                 long = long or stack.enter_context(LongTables(layout))
                 long.add(blocks, columns)
             else:
-                block, columns = _whole(joined(list(blocks)), columns, layout, alone=len(tables) == 1)
+                block, columns = _revise_columns(
+                    join_blocks(list(blocks)), columns, layout, alone=len(tables) == 1
+                )
                 parts.append(read_wide(block, columns, layout, {}))
                 unnamed += [(block, columns)] if layout.has_threshold and not layout.assays else []
         # One question covers the columns of every file.
         require_named_assays(unnamed, layout)
         parts += [long.screen()] if long else []
     _check_names(layout, tables, structures, long.names if long else [])
-    screen = _finished(merged(stacked(parts)), structures, found, tables, properties)
+    screen = _finish_screen(merge_rows(stack_screens(parts)), structures, found, tables, properties)
     return replace(screen, warnings=(*screen.warnings, *_warnings_about_results(screen)))
 
 
@@ -116,14 +122,14 @@ def read_chunks(
     structures = read_structures(layout, properties)
     n_read = 0
     for table in _tables(source, layout):
-        head, blocks = _opened(table, rows)
+        head, blocks = _split_head(table, rows)
         columns = find_columns(head, layout, properties)
         _check_names(layout, [table], structures, [])
         decided = _assay_columns(head, columns, layout)
         for block in blocks:
-            screen = merged(read_wide(block, columns, layout, decided), n_read + 1)
+            screen = merge_rows(read_wide(block, columns, layout, decided), n_read + 1)
             n_read += len(screen.compounds)
-            yield _finished(screen, structures, [Source(table.name)], [table], properties)
+            yield _finish_screen(screen, structures, [Source(table.name)], [table], properties)
 
 
 def _tables(source: ScreenSource, layout: Layout) -> Iterator[Table]:
@@ -137,14 +143,14 @@ def _tables(source: ScreenSource, layout: Layout) -> Iterator[Table]:
         yield table
 
 
-def _opened(table: Table, rows: int) -> tuple[Block, Iterator[Block]]:
+def _split_head(table: Table, rows: int) -> tuple[Block, Iterator[Block]]:
     """Return the first rows, which decide how a table is read, and all its blocks."""
     blocks = table.blocks(rows)
     first = list(islice(blocks, math.ceil(_ROWS_THAT_DECIDE / rows)))
-    return joined(first).part(0, _ROWS_THAT_DECIDE), chain(first, blocks)
+    return join_blocks(first).part(0, _ROWS_THAT_DECIDE), chain(first, blocks)
 
 
-def _whole(block: Block, columns: Columns, layout: Layout, *, alone: bool) -> tuple[Block, Columns]:
+def _revise_columns(block: Block, columns: Columns, layout: Layout, *, alone: bool) -> tuple[Block, Columns]:
     if columns.id_is_guessed and len(block) > _ROWS_THAT_DECIDE:
         columns = find_columns(block, layout, columns.properties)
     # Every file numbers its rows from the start, so the numbers match no compounds between files.
@@ -240,7 +246,7 @@ def _holds_structures(cells: pd.Series) -> bool:
     return sum(isinstance(size, int) and size > 4 for size in sizes) > len(cells) / 2
 
 
-def _finished(
+def _finish_screen(
     screen: Screen,
     structures: Structures | None,
     found: list[Source],

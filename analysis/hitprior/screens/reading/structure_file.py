@@ -9,11 +9,11 @@ from hitprior.io.column_names import matches
 from hitprior.io.compound_columns import OK
 from hitprior.io.formats import open_table
 from hitprior.io.layout import Layout
-from hitprior.io.paths import find_files, sources
+from hitprior.io.paths import checksum_files, find_files
 from hitprior.io.roles import SHARED_WITH_STRUCTURES, find_columns
 from hitprior.runtime.advice import advice
 from hitprior.runtime.text import quote, quoted
-from hitprior.screens.reading.merging import CONFLICT, stacked
+from hitprior.screens.reading.merging import CONFLICT, stack_screens
 from hitprior.screens.reading.variants import compare_structures
 from hitprior.screens.reading.wide import read_wide
 from hitprior.screens.screen import Screen
@@ -51,14 +51,14 @@ def read_structures(layout: Layout, properties: Sequence[str]) -> Structures | N
                 + advice("Name it with {Layout.id_column}, or add a header line if there is none.")
             )
         parts.append(read_wide(block, columns, own, dict.fromkeys(columns.free, False)))
-    screen = stacked(parts)
+    screen = stack_screens(parts)
     compounds = screen.compounds.dropna(subset="compound_id")
     if "smiles" in compounds:
         compounds["smiles"], variants = compare_structures(compounds["compound_id"], compounds["smiles"])
         compounds.loc[variants.index, "status"] = CONFLICT
         compounds = compounds.sort_values("smiles", key=pd.Series.isna, kind="stable")
     compounds = compounds.drop_duplicates("compound_id")
-    return Structures(replace(screen, compounds=compounds, sources=sources(files)), names)
+    return Structures(replace(screen, compounds=compounds, sources=checksum_files(files)), names)
 
 
 def with_structures(screen: Screen, structures: Screen) -> Screen:

@@ -10,7 +10,7 @@ from hitprior.io.assay_columns import read_assays
 from hitprior.io.compound_columns import OK
 from hitprior.io.count_rules import require_valid_counts
 from hitprior.io.formats.table import Block
-from hitprior.io.labels import THRESHOLD_ADVICE, UNTESTED, Labels, coding
+from hitprior.io.labels import THRESHOLD_ADVICE, UNTESTED, Labels, describe_coding
 from hitprior.io.layout import Layout
 from hitprior.io.roles import Columns
 from hitprior.runtime.advice import advice
@@ -22,10 +22,10 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
     """Read a block row for row. ``decided`` remembers, from block to block, which columns are assays."""
     compounds = {
         name: pd.Series(cells, dtype="str")
-        for name, cells in compound_columns.identities(block, columns).items()
+        for name, cells in compound_columns.read_identities(block, columns).items()
     }
-    facts, warnings = compound_columns.understood(columns, block), list[str]()
-    status, results = compound_columns.faults(block, columns), dict[str, Results]()
+    facts, warnings = compound_columns.describe_roles(columns, block), list[str]()
+    status, results = compound_columns.read_status(block, columns), dict[str, Results]()
     kind: Kind
     if "n_active" in columns.roles:
         kind, (active, tested, complete) = "counts", _counts(block, columns, layout)
@@ -36,7 +36,7 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
         assays = [] if columns.needs else read_assays(block, columns, layout, decided, warnings)
         results = {labels.column: _results(labels) for labels in assays}
         kind = "wide" if results else "structures"
-        facts["Outcomes"] = coding(layout) if results else "none"
+        facts["Outcomes"] = describe_coding(layout) if results else "none"
         if columns.needs:
             warnings.append(
                 f"{columns.file}: no outcomes were read, because it is unclear which column holds them. "
@@ -44,7 +44,7 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
             )
     free = [name for name in columns.free if name not in results and not decided.get(name)]
     if "concentration" in columns.roles and results:
-        stated = numbers.concentrations(block, columns.roles, layout).astype(np.float32)
+        stated = numbers.read_concentrations(block, columns.roles, layout).astype(np.float32)
         results = {name: replace(found, concentrations=stated[found.rows]) for name, found in results.items()}
     elif "concentration" in columns.roles:
         free += [column for role, column in columns.roles.items() if role.startswith("concentration")]
@@ -52,7 +52,7 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
     for column, name in compound_columns.own_columns(columns, free).items():
         if compound_columns.is_row_number(block, column):
             continue
-        if (values := compound_columns.typed(block, column, name, layout, warnings)) is not None:
+        if (values := compound_columns.read_typed(block, column, name, layout, warnings)) is not None:
             compounds[name] = values
     if kind == "wide":
         # The offset follows from the outcomes; a stored one belongs to other assays.
@@ -67,7 +67,7 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
 
 def _counts(block: Block, columns: Columns, layout: Layout) -> tuple[pd.Series, pd.Series, np.ndarray]:
     names = columns.roles["n_active"], columns.roles["n_tested"]
-    active, tested = (numbers.counts(block, name, layout) for name in names)
+    active, tested = (numbers.read_counts(block, name, layout) for name in names)
     require_valid_counts(active, tested, names, block.at)
     complete = ~np.isnan(active + tested)
     n_active, n_tested = (np.where(complete, values, 0).astype(np.int64) for values in (active, tested))

@@ -30,6 +30,7 @@ nav:
   - cleaning.md
   - structures.md
   - model.md
+  - formulas.md
   - comparing.md
   - ranking.md
   - cluster.md

@@ -5,6 +5,7 @@ import sys
 
 SPEED = [
     "mle",
+    "formulas",
     "sampling",
     "descriptors",
     "study",
@@ -18,6 +19,7 @@ ACCURACY = [
     "reference_fits",
     "mixing",
     "calibration",
+    "family_calibration",
     "band_coverage",
     "real_screens",
     "assay_halves",

@@ -49,7 +49,9 @@ def stock_model(regression: Regression, orthonormal: bool = True) -> Any:
         weights = pm.Flat("weights", shape=(2, basis.n_terms))
         if regression.prior is not None:
             coefficients = weights if orthonormal else weights @ np.linalg.inv(basis.transform).T
-            pm.Potential("prior", -0.5 * ((coefficients.ravel() / regression.prior_scales) ** 2).sum())
+            pm.Potential(
+                "prior", -0.5 * ((coefficients.ravel() / regression.prior_density.scales) ** 2).sum()
+            )
         log_shapes = weights @ design
         a, b = pm.math.exp(log_shapes[0]), pm.math.exp(log_shapes[1] + regression.design.offsets[1])
         pm.BetaBinomial(

@@ -1,5 +1,5 @@
 from . import datasets, diversity, plot, report
-from ._distribution import LogBetaBinomial
+from ._distribution import LogBetaBinomial, distribution_of
 from ._models import ConvergenceWarning, InputError, Prior, limit_jobs
 from .chemistry.features import describe
 from .effects.observed import observed_rates
@@ -47,6 +47,7 @@ __all__ = [
     "confirmation",
     "datasets",
     "describe",
+    "distribution_of",
     "diversity",
     "explain",
     "fit",

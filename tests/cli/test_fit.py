@@ -89,3 +89,24 @@ def test_help_imports_nothing_heavy():
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "")
     assert "confirmatory" in result.stdout
+
+
+def test_a_formula_gives_glmmtmbs_fit(data_dir, tmp_path, capsys):
+    options = ["--formula", "spline(logp, 4) + fsp3", "--dispersion", "logp", "--method", "mle"]
+    assert fit(data_dir / "tables" / "toxcast.parquet", tmp_path / "model.nc", *options) == 0
+    assert hp.load(tmp_path / "model.nc").log_likelihood == pytest.approx(-22458.958, abs=1e-3)
+    assert "Odds ratios" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--formula", "logp +"], "logp »+«"),
+        (["--formula", "logp", "--degree", "2"], "leave out"),
+        (["--dispersion", "logp"], "goes with --formula"),
+        (["--family", "poisson"], "logit-normal"),
+    ],
+)
+def test_a_mistake_in_the_model_is_named(counts, tmp_path, capsys, options, message):
+    assert fit(counts, tmp_path / "model.nc", *options) == 2
+    assert message in capsys.readouterr().err

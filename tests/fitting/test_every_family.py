@@ -79,8 +79,11 @@ def test_a_saved_model_loads_the_same(library, posterior, tmp_path):
 
 def test_ranked_intervals_hold_the_true_rates(library, posterior):
     if not posterior.family.has_spread:
-        with pytest.raises(hp.InputError, match="no spread"):
-            hp.rank(posterior, library)
+        ranking = hp.rank(posterior, library)
+        np.testing.assert_allclose(
+            ranking.hit_rate.sort_values(), ranking.prior_rate.sort_values(), rtol=0.02
+        )
+        assert any("binomial" in warning for warning in ranking.warnings)
         return
     # Rates drawn from the family itself, whose tails differ from another's.
     rng, table = np.random.default_rng(0), library.compounds[["logp", "fsp3"]].assign(n_tested=30)

@@ -146,3 +146,18 @@ def test_the_sampler_sees_one_density_however_many_pieces_the_rows_make(posterio
     (one, expected), (other, _) = map(regression.log_density, posterior.draws[:2])
     np.testing.assert_allclose(gradient, expected, atol=1e-7)
     assert first - second == pytest.approx(one - other, abs=1e-7)
+
+
+def test_arviz_can_set_the_prior_beside_the_posterior(table):
+    model = hp.Model("logp + fsp3", prior=hp.Prior(terms={"fsp3": (1, 0.1)}))
+    idata = hp.with_pointwise(hp.sample(table, model, method="laplace", seed=1)).idata
+    assert az.plot_prior_posterior(idata, var_names=["coef_logit"]).viz
+    # That prior contradicts the simulated slope of -1.
+    sensitivity = az.psense(idata, var_names=["coef_logit"])["coef_logit"]
+    assert sensitivity.sel(term="fsp3") > 0.05 > sensitivity.sel(term="logp") / 20
+
+
+@pytest.mark.parametrize("function", [hp.loo, hp.check, hp.with_pointwise, hp.plot.effects])
+def test_raw_output_is_told_what_it_lacks(posterior, function):
+    with pytest.raises(hp.InputError, match="Pass the Fit itself"):
+        function(posterior.idata)

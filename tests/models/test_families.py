@@ -17,6 +17,10 @@ RATES = {
     "beta-binomial": ([logit(0.08), np.log(25)], stats.beta(2, 23).ppf),
     "beta-binomial-shapes": (np.log([0.7, 9]), stats.beta(0.7, 9).ppf),
     "logit-normal": ([-3, np.log(1.4)], lambda level: expit(stats.norm.ppf(level, -3, 1.4))),
+    "zero-inflated-beta-binomial": (
+        [logit(0.08), np.log(25), logit(0.3)],
+        lambda level: stats.beta(2, 23).ppf(np.maximum(level - 0.3, 0) / 0.7),
+    ),
 }
 SCORES = np.linspace(-8, 8, 40_001)
 MASSES = special.softmax(-(SCORES**2) / 2)
@@ -128,3 +132,12 @@ def test_no_row_depends_on_its_neighbours(family, values):
 def test_an_impossible_count_has_no_probability_and_nan_stays_nan(family, values):
     assert family.log_pmf([-1, 11], 10, values).tolist() == [-np.inf, -np.inf]
     assert np.isnan(family.log_pmf(1, 10, values * np.nan))
+
+
+def test_pymc_can_truncate_it(family, values, rates):
+    truncated = pm.Truncated.dist(distribution_of(family).dist(*values, 20), lower=1, upper=12)
+    pmf = stats.binom.pmf(np.arange(1, 13)[:, None], 20, rates) @ MASSES
+    np.testing.assert_allclose(
+        np.exp(pm.logp(truncated, np.arange(1, 13)).eval()), pmf / pmf.sum(), rtol=2e-3
+    )
+    assert pm.draw(truncated, 20, random_seed=0).min() >= 1

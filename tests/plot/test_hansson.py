@@ -73,3 +73,14 @@ def test_a_users_name_is_drawn_as_typed_and_no_setting_changes(library):
     assert all(style.png(figure, dpi=30).startswith(b"\x89PNG") for figure in figures)
     assert "nonsense" in legend(figures[1])[0]
     assert mpl.rcParams.copy() == settings
+
+
+def test_effects_are_drawn_by_level_on_given_axes(library):
+    table = library.compounds.assign(size=np.where(library.compounds.heavy_atoms > 25, "large", "$small$"))
+    fit, (left, right) = hp.fit(table, hp.Model("logp * size")), Figure().subplots(1, 2)
+    assert hp.plot.effects(fit, "logp", by="size", ax=left) is left.figure
+    curves = fit.effect("logp", by="size", average=True).groupby("size", sort=False).hit_rate
+    for line, (_, curve) in zip(left.lines[::2], curves, strict=True):
+        np.testing.assert_allclose(line.get_ydata(), curve)
+    hp.plot.effects(fit, "size", average=False, ax=right)
+    np.testing.assert_allclose(right.lines[0].get_ydata(), fit.effect("size").hit_rate)

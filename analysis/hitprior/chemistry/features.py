@@ -14,21 +14,39 @@ from hitprior.chemistry.batches import tabulate_structures
 from hitprior.chemistry.descriptors import DESCRIPTORS, descriptor_values, scaffold_smiles
 from hitprior.chemistry.fingerprints import morgan_bits
 from hitprior.chemistry.ionisation import ionisation_class
+from hitprior.chemistry.properties import COLUMNS, property_values
 
 if TYPE_CHECKING:
     import pandas as pd
 
 BITS = "fingerprint_bits"
+_MORE_PROPERTIES = [name for name in COLUMNS if name not in DESCRIPTORS]
+
+
+def _more_properties(molecule: Chem.Mol) -> tuple[float, ...]:
+    return tuple(
+        value
+        for name, value in zip(COLUMNS, property_values(molecule), strict=True)
+        if name not in DESCRIPTORS
+    )
+
+
+def _is_pains(molecule: Chem.Mol) -> bool:
+    return bool(pains(molecule))
+
+
 # Each function with the columns that it gives, and their types.
 _SOURCES: dict[Callable[[Chem.Mol], Any], dict[str, str]] = {
     descriptor_values: dict.fromkeys(DESCRIPTORS, "float64") | {"heavy_atoms": "Int64"},
+    _more_properties: dict.fromkeys(_MORE_PROPERTIES, "float64"),
+    _is_pains: {"pains": "float64"},
     ionisation_class: {"ionisation": "str"},
     scaffold_smiles: {"scaffold": "str"},
     pains: {"pains_filter": "str"},
     morgan_bits: {BITS: "object"},
 }
 # What a model may name without the table having it.
-COMPUTED = (*DESCRIPTORS, "ionisation")
+COMPUTED = (*DESCRIPTORS, "ionisation", "scaffold", "pains", *_MORE_PROPERTIES)
 
 
 def describe(

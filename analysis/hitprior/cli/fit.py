@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from hitprior.screens.protocol import Protocol
 
 
+_DEGREE = 2
+
+
+def _option(text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel=PANEL)
+
+
 @takes_protocol
 @takes_layout
 def command(
@@ -24,7 +31,20 @@ def command(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file, ending in .nc.")],
     descriptors: Descriptors = None,
     covariates: Covariates = None,
-    degree: Annotated[int, typer.Option(help="The degree of the polynomials.", rich_help_panel=PANEL)] = 2,
+    degree: Annotated[
+        int | None,
+        typer.Option(help="The degree of the polynomials.", show_default=str(_DEGREE), rich_help_panel=PANEL),
+    ] = None,
+    formula: Annotated[
+        str | None,
+        _option("In place of those three, a formula for the mean, such as 'spline(logp, 4) + fsp3'."),
+    ] = None,
+    dispersion: Annotated[
+        str | None, _option("With --formula, one for the spread between compounds.")
+    ] = None,
+    family: Annotated[
+        str, _option("Or logit-normal, zero-inflated-beta-binomial or binomial.")
+    ] = "beta-binomial",
     method: Annotated[
         Literal["nuts", "laplace", "mle", "map"],
         typer.Option(
@@ -45,17 +65,25 @@ def command(
     from hitprior.evaluation.selection import stepwise
     from hitprior.fitting.entry_points import fit, sample
     from hitprior.io.paths import check_not_input
-    from hitprior.model.terms.polynomial import require_degree
-    from hitprior.model.terms.structure_score import FINGERPRINT
+    from hitprior.model.specification import Model
+    from hitprior.model.terms.structure_score import StructureScore
     from hitprior.runtime.outputs import replace_on_success
     from hitprior.screens.binning import standard_descriptors
     from hitprior.screens.cleaning.preparation import prepare
 
     if out.suffix.lower() != ".nc":
         raise InputError(f"--out {out}: a model is a netCDF file, so the name must end in .nc.")
-    require_degree(degree)
     check_not_input(out, screen, layout)
     chosen, linear = predictors(descriptors), predictors(covariates)
+    if formula is None:
+        if dispersion is not None:
+            raise InputError("--dispersion goes with --formula.")
+        degree = _DEGREE if degree is None else degree
+        model = Model.polynomial(chosen, degree, covariates=linear, family=family)
+    elif chosen or linear or degree is not None:
+        raise InputError("--formula names every term, so leave out --descriptors, --covariates and --degree.")
+    else:
+        model = Model(formula, dispersion or "1", family=family)
     with (
         computing(jobs, scheduler) as executor,
         replace_on_success(out) as scratch,
@@ -63,17 +91,20 @@ def command(
     ):
         # Each result prints its own warnings.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        library = prepare(read_for_model(screen, layout, [*chosen, *linear]), protocol, executor=executor)
-        library = library.with_computed([*chosen, *linear], executor)
+        library = prepare(read_for_model(screen, layout, model.predictors), protocol, executor=executor)
+        library = library.with_computed(model.predictors, executor).with_features(model.features, executor)
         results: list[object] = [library]
-        if not chosen and degree:
-            counted = [name for name in linear if name != FINGERPRINT]
-            selection = stepwise(library, standard_descriptors(library, linear), covariates=counted)
-            chosen, results = selection.order, [library, selection]
-        settings: dict[str, Any] = {"degree": degree if chosen else 0, "covariates": linear, "seed": seed}
+        if formula is None and not chosen:
+            if model.degree:
+                counted = model.without(StructureScore).covariates
+                selection = stepwise(
+                    library, standard_descriptors(library, linear), covariates=counted, family=family
+                )
+                chosen, results = selection.order, [library, selection]
+            model = model.with_polynomial(chosen, (model.degree or 0) if chosen else 0)
         if method == "nuts" or method == "laplace":
-            model = sample(library, chosen, method=method, **settings)
+            fitted = sample(library, model, method=method, seed=seed)
         else:
-            model = fit(library, chosen, prior=Prior() if method == "map" else None, **settings)
-        model.save(scratch, data=data)
-    print(*results, model, f"Wrote {out}", sep="\n\n")
+            fitted = fit(library, model, prior=Prior() if method == "map" else None, seed=seed)
+        fitted.save(scratch, data=data)
+    print(*results, fitted if formula is None else fitted.summary(), f"Wrote {out}", sep="\n\n")

@@ -51,16 +51,21 @@ def read_for_model(paths: list[Path], layout: "Layout", columns: Sequence[str]) 
     cleaning removes and counts it.
     """
     from hitprior.chemistry.descriptors import DESCRIPTORS
+    from hitprior.chemistry.features import COMPUTED
     from hitprior.io.compound_columns import OK
     from hitprior.runtime.text import quoted
     from hitprior.screens.reading.reader import read_screen
 
-    own = [name for name in columns if name not in (*DESCRIPTORS, "fingerprint", "ionisation")]
+    own = [
+        name
+        for name in columns
+        if name not in (*DESCRIPTORS, "fingerprint", "ionisation", "assay_offset", "n_tested")
+    ]
     screen = read_screen(paths, layout, properties=own)
-    if missing := [name for name in own if name not in screen.compounds]:
-        known = quoted(dict.fromkeys([*screen.compounds.columns.drop("status"), *DESCRIPTORS]), 30)
-        raise InputError(f"{quoted(missing)} is not among {known}. Check --descriptors and --covariates.")
+    if missing := [name for name in own if name not in screen.compounds and name not in COMPUTED]:
+        known = quoted(dict.fromkeys([*screen.compounds.columns.drop("status"), *COMPUTED]), 60)
+        raise InputError(f"{quoted(missing)} is not among {known}. Check its spelling.")
     status = screen.compounds["status"]
-    for name in own:
+    for name in screen.compounds.columns.intersection(own):
         status = status.mask((status == OK) & screen.compounds[name].isna(), f"no value for {name}")
     return replace(screen, compounds=screen.compounds.assign(status=status))

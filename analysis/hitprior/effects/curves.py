@@ -1,6 +1,6 @@
 """Effects of the predictors on the hit rate: curves, surfaces, contrasts, slopes and distributions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 
 from hitprior.effects.scenarios import FixedValues, Scenario, Statistic
 from hitprior.model.fitted import FittedModel
+from hitprior.runtime.text import quoted
 from hitprior.screens.compounds import output_name
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
@@ -38,6 +39,7 @@ class Effects:
         self,
         predictor: str,
         *,
+        by: str | None = None,
         at: FixedValues = None,
         average: bool = False,
         quantile: float | None = None,
@@ -50,7 +52,10 @@ class Effects:
         Parameters
         ----------
         predictor
-            A descriptor or a covariate. A category gives a row for each level.
+            A descriptor or a covariate. A category gives a row for each level. It moves in every term that
+            has it.
+        by
+            A category, for each of whose levels the result is given. Its column follows the predictor's.
         at
             Values for other predictors. Those not named stay at their medians.
         average
@@ -77,11 +82,16 @@ class Effects:
         >>> mle.effect("logp", at={"fsp3": 0.3}).columns.tolist()
         ['logp', 'hit_rate', 'lower', 'upper']
         """
-        scenario = Scenario(self._fit, at or {}, average, Quantity(quantile, exceeds))
-        values = scenario.supported_grid(predictor, _CURVE_POINTS) if grid is None else list(grid)
-        points = pd.DataFrame({predictor: values})
-        bands = self._bands_at(scenario, points, prob)
-        return _join_points(points, bands if grid is None else bands.reindex(points.index))
+        quantity, given = Quantity(quantile, exceeds), None if grid is None else list(grid)
+
+        def curve(fixed: Mapping[str, Any]) -> pd.DataFrame:
+            scenario = Scenario(self._fit, fixed, average, quantity)
+            values = scenario.supported_grid(predictor, _CURVE_POINTS) if given is None else given
+            points = pd.DataFrame({predictor: values})
+            bands = self._bands_at(scenario, points, prob)
+            return _join_points(points, bands if given is None else bands.reindex(points.index))
+
+        return self._by_level(curve, by, at, 1).reset_index(drop=True)
 
     def surface(
         self,
@@ -108,6 +118,7 @@ class Effects:
         start: float | str,
         end: float | str,
         *,
+        by: str | None = None,
         at: FixedValues = None,
         average: bool = False,
         quantile: float | None = None,
@@ -125,29 +136,34 @@ class Effects:
         >>> bool(mle.contrast("logp", 2, 4).ratio.item() > 1)
         True
         """
-        scenario = Scenario(self._fit, at or {}, average, Quantity(quantile, exceeds))
-        points = pd.DataFrame({predictor: [start, end]})
-        if not scenario.inside(points).all():
-            reach = scenario.supported_grid(predictor, 2)
-            hint = (
-                f"they reach from {reach[0]:.3g} to {reach[-1]:.3g}"
-                if reach and not isinstance(reach[0], str)
-                else "change at="
-            )
-            raise InputError(f"The data do not reach both {predictor} = {start} and {end}; {hint}.")
-        rates = scenario.statistic(scenario.rows(points, least_points=10), 2)
 
-        def ratio(draws: FloatArray) -> FloatArray:
-            values = np.maximum(rates(draws), 1e-300)
-            return values[:, 1:] / values[:, :1]
+        def row(fixed: Mapping[str, Any]) -> pd.DataFrame:
+            scenario = Scenario(self._fit, fixed, average, Quantity(quantile, exceeds))
+            points = pd.DataFrame({predictor: [start, end]})
+            if not scenario.inside(points).all():
+                reach = scenario.supported_grid(predictor, 2)
+                hint = (
+                    f"they reach from {reach[0]:.3g} to {reach[-1]:.3g}"
+                    if reach and not isinstance(reach[0], str)
+                    else "change at="
+                )
+                raise InputError(f"The data do not reach both {predictor} = {start} and {end}; {hint}.")
+            rates = scenario.statistic(scenario.rows(points, least_points=10), 2)
 
-        return self._bands(ratio, scenario.draws, prob).set_axis([f"{predictor}: {start} to {end}"])
+            def ratio(draws: FloatArray) -> FloatArray:
+                values = np.maximum(rates(draws), 1e-300)
+                return values[:, 1:] / values[:, :1]
+
+            return self._bands(ratio, scenario.draws, prob).set_axis([f"{predictor}: {start} to {end}"])
+
+        return self._by_level(row, by, at, 0)
 
     def slope(
         self,
         predictor: str,
         *,
         step: float = 1.0,
+        by: str | None = None,
         at: FixedValues = None,
         average: bool = True,
         quantile: float | None = None,
@@ -166,21 +182,25 @@ class Effects:
         >>> mle.slope("fsp3", step=0.1).index.tolist()
         ['fsp3 +0.1']
         """
-        scenario = Scenario(self._fit, at or {}, average, Quantity(quantile, exceeds))
-        if predictor in self._fit.spec.levels:
-            raise InputError(f'"{predictor}" is a category and has no slope. Use contrast.')
-        if not scenario.inside(pd.DataFrame(index=[0])).all():
-            raise InputError(f"The data do not reach {dict(scenario.at)}.")
-        lower, upper = scenario.grid(predictor, 2)
-        rows = scenario.rows(pd.DataFrame(index=[0]), least_points=10)
-        nudge, both = _NUDGE * (upper - lower), rows.take(np.tile(np.arange(len(rows)), 2))
-        nudged = both.assign({predictor: both.codes[predictor] + np.repeat([-nudge, nudge], len(rows))})
-        log_rates = scenario.statistic(nudged, 2, logarithm=True)
 
-        def ratio(draws: FloatArray) -> FloatArray:
-            return np.exp(step / (2 * nudge) * np.diff(log_rates(draws), axis=1))
+        def row(fixed: Mapping[str, Any]) -> pd.DataFrame:
+            scenario = Scenario(self._fit, fixed, average, Quantity(quantile, exceeds))
+            if predictor in self._fit.spec.levels:
+                raise InputError(f'"{predictor}" is a category and has no slope. Use contrast.')
+            if not scenario.inside(pd.DataFrame(index=[0])).all():
+                raise InputError(f"The data do not reach {dict(scenario.at)}.")
+            lower, upper = scenario.grid(predictor, 2)
+            rows = scenario.rows(pd.DataFrame(index=[0]), least_points=10)
+            nudge, both = _NUDGE * (upper - lower), rows.take(np.tile(np.arange(len(rows)), 2))
+            nudged = both.assign({predictor: both.codes[predictor] + np.repeat([-nudge, nudge], len(rows))})
+            log_rates = scenario.statistic(nudged, 2, logarithm=True)
 
-        return self._bands(ratio, scenario.draws, prob).set_axis([f"{predictor} {step:+g}"])
+            def ratio(draws: FloatArray) -> FloatArray:
+                return np.exp(step / (2 * nudge) * np.diff(log_rates(draws), axis=1))
+
+            return self._bands(ratio, scenario.draws, prob).set_axis([f"{predictor} {step:+g}"])
+
+        return self._by_level(row, by, at, 0)
 
     def cdf(
         self, at: FixedValues = None, *, rates: Sequence[float] | None = None, prob: float = 0.9
@@ -223,6 +243,25 @@ class Effects:
 
         bands = self._bands(shares, scenario.draws, prob, "cdf")
         return pd.DataFrame({"rate": limits}).join(bands).assign(in_domain=scenario.inside(point).item())
+
+    def _by_level(
+        self,
+        compute: Callable[[Mapping[str, Any]], pd.DataFrame],
+        by: str | None,
+        at: FixedValues,
+        position: int,
+    ) -> pd.DataFrame:
+        levels, fixed = self._fit.spec.levels, at or {}
+        if by is None:
+            return compute(fixed)
+        if by not in levels or by in fixed:
+            raise InputError(
+                f"by= takes a category that at= does not hold. The model has {quoted(levels) or 'none'}."
+            )
+        tables = [compute({**fixed, by: level}) for level in levels[by]]
+        for level, table in zip(levels[by], tables, strict=True):
+            table.insert(position, output_name(by, table.columns), level)
+        return pd.concat(tables)
 
     def _bands_at(self, scenario: Scenario, points: pd.DataFrame, prob: float) -> pd.DataFrame:
         reached = points[scenario.inside(points)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hitprior.model.fitted import FittedModel
+from hitprior.model.fitted import FittedModel, require_fit
 from hitprior.model.specification import Names, as_names
 from hitprior.screens.compounds import output_name
 from hitprior_models import InputError
@@ -23,7 +23,7 @@ def observed_rates(fit: FittedModel, descriptors: Names, bins: int = 12) -> pd.D
     fit
         A fit with its training rows.
     descriptors
-        Those to bin by.
+        Those to bin by. A category has a bin for each level.
     bins
         Equal steps over each one's 0.5% to 99.5% range. The end bins take the compounds beyond.
 
@@ -41,11 +41,12 @@ def observed_rates(fit: FittedModel, descriptors: Names, bins: int = 12) -> pd.D
     >>> int(hp.observed_rates(mle, "logp").n_compounds.sum()) == mle.n_compounds
     True
     """
+    require_fit(fit)
     names, regression = as_names(descriptors), fit.regression()
-    if not names or bins < 1 or any(name not in fit.domain.ranges for name in names):
+    if not names or bins < 1 or any(name not in fit.spec.predictors for name in names):
         raise InputError(
-            "Name one or more of the model's numeric predictors "
-            f"({', '.join(fit.domain.ranges)}), and 1 or more bins."
+            "Name one or more of the model's predictors "
+            f"({', '.join(fit.spec.predictors)}), and 1 or more bins."
         )
     training = fit.training_rows()
     values = {name: training.codes[name] for name in names}
@@ -65,9 +66,13 @@ def observed_rates(fit: FittedModel, descriptors: Names, bins: int = 12) -> pd.D
     ranges = fit.domain.ranges
     cells = [
         np.digitize(values[name], np.linspace(ranges[name].lower, ranges[name].upper, bins + 1)[1:-1])
+        if name in ranges
+        else values[name]
         for name in names
     ]
     totals, table = rows.groupby(cells).sum(), pd.DataFrame(values).groupby(cells).mean()
+    for name in fit.spec.levels.keys() & names:
+        table[name] = np.array(fit.spec.levels[name])[table[name].round().astype(int)]
     table = table.rename(columns=lambda name: output_name(name, [*_COUNTS, "observed", "expected"]))
     table[_COUNTS] = totals[_COUNTS]
     table["observed"] = totals["n_active"] / totals["n_tested"] * totals["at_average"] / totals["as_tested"]

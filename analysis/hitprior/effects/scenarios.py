@@ -133,6 +133,8 @@ class Scenario:
             )
         if name in levels:
             (code,) = level_codes(pd.Series([value]), levels[name])
+            if name in self.fit.spec.groups and np.isnan(code):
+                code = self.fit.spec.groups[name].special_codes.get(value, code)
             if np.isnan(code):
                 raise InputError(f'"{name}" has no level "{value}". Its levels are {quoted(levels[name])}.')
             return code

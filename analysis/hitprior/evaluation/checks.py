@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from hitprior.fitting.result import Fit
-from hitprior.model.fitted import METHOD_NAMES
+from hitprior.model.fitted import METHOD_NAMES, require_fit
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.screens.compounds import output_name
 from hitprior_models import InputError
@@ -106,6 +106,7 @@ def check(
     >>> bool(hp.check(hp.fit(library, "logp", family="binomial")).statistics.misfit["share never active"])
     True
     """
+    require_fit(fit)
     if prior and fit.spec.prior is None:
         raise InputError(
             "A maximum-likelihood fit has no prior to check. Pass prior=hp.Prior() "
@@ -116,7 +117,7 @@ def check(
     regression, ends, rng = fit.regression(), interval_ends(prob), np.random.default_rng(seed)
     draws = thin(fit.draws, _SIMULATED_SCREENS)
     if prior:
-        draws = rng.normal(0, regression.prior_scales, (_SIMULATED_SCREENS, fit.n_parameters))
+        draws = regression.prior_draws(_SIMULATED_SCREENS, rng)
     hits = regression.y.astype(np.int64)
     least_in_tail = tail or _default_tail(hits)
     length = int(min(regression.n.max(), _MOST_HITS_SHOWN)) + 1

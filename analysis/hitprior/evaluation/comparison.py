@@ -11,6 +11,7 @@ import pandas as pd
 from arviz_stats.utils import ELPDData
 
 from hitprior.evaluation.criteria import loo, unreliable_rows, waic
+from hitprior.evaluation.nesting import likelihood_ratio_tests
 from hitprior.fitting.result import Fit
 from hitprior.model.training import require_same_rows
 from hitprior.runtime.display import AnnotatedTable
@@ -56,10 +57,13 @@ def compare(models: Mapping[str, Any]) -> Comparison:
     -------
     DataFrame
         Indexed by name and best first: by ``elpd_loo`` if every model has one, else by ``bic``. A fit that
-        has not converged comes last and has no difference or weight. Nothing is rounded.
+        has not converged comes last and has no difference or weight. Nothing is rounded, and a column that no
+        model has a value for is left out.
 
         - ``method``, ``n_parameters``, ``converged``
-        - ``log_likelihood``, ``bic``, ``delta_bic``: of the MLE; BIC is a deviance, so lower is better
+        - ``log_likelihood``, ``bic``, ``aic``, and their ``delta_``: of the MLE; lower is better
+        - ``lrt_against``, ``lrt_chi2``, ``lrt_df``, ``lrt_p``: the likelihood-ratio test of an MLE against
+          the largest other one that is a special case of it
         - ``elpd_waic``, ``elpd_loo``, each with ``se_`` and ``p_``: log scale, so higher is better
         - ``elpd_diff``, ``se_diff``: LOO less the best model's, paired by compound
         - ``weight``: its share in the best-predicting mixture (stacking)
@@ -93,7 +97,7 @@ def compare(models: Mapping[str, Any]) -> Comparison:
         )
     kind = kinds.pop() if kinds else "loo"
 
-    columns = ["method", "n_parameters", "log_likelihood", "bic", "delta_bic"]
+    columns = ["method", "n_parameters", "log_likelihood", "bic", "delta_bic", "aic", "delta_aic"]
     columns += [f"{part}_{criterion}" for criterion in ("waic", kind) for part in ("elpd", "se", "p")]
     columns += ["elpd_diff", "se_diff", "weight", "n_high_k", "converged"]
     table = pd.DataFrame(
@@ -104,7 +108,12 @@ def compare(models: Mapping[str, Any]) -> Comparison:
         | {"n_parameters": "Int64", "n_high_k": "Int64", "converged": "boolean"}
     )
     usable = table["converged"].fillna(True).astype(bool)
-    table["delta_bic"] = (table["bic"] - table.loc[usable, "bic"].min()).where(usable)
+    for criterion in ("bic", "aic"):
+        table[f"delta_{criterion}"] = (table[criterion] - table.loc[usable, criterion].min()).where(usable)
+    if tests := likelihood_ratio_tests(
+        {name: model for name, model in models.items() if isinstance(model, Fit)}
+    ):
+        table = table.join(pd.DataFrame.from_dict(tests, orient="index").astype({"lrt_df": "Int64"}))
     pointwise = {name: entry.pointwise for name, entry in entries.items() if entry.pointwise is not None}
     _add_differences(table, {name: values for name, values in pointwise.items() if usable[name]})
     by_elpd = table[f"elpd_{kind}"].notna().all()
@@ -117,8 +126,9 @@ def compare(models: Mapping[str, Any]) -> Comparison:
             "No criterion is shared by every model, so those without a BIC are "
             "listed last, whatever their preference."
         )
-    scales = {"bic": "deviance scale, lower is better", "elpd": "log scale, higher is better"}
+    scales = {"bic, aic": "deviance scale, lower is better", "elpd": "log scale, higher is better"}
     scales["sorted by"] = f"elpd_{kind}" if by_elpd else "bic"
+    table = table.dropna(axis="columns", how="all")
     return Comparison.of(
         table.loc[keys.sort_values(list(keys.columns), kind="stable").index], scales, warnings
     )
@@ -126,7 +136,8 @@ def compare(models: Mapping[str, Any]) -> Comparison:
 
 def _of_fit(fit: Fit) -> _Entry:
     row = {
-        name: getattr(fit, name) for name in ("method", "n_parameters", "log_likelihood", "bic", "converged")
+        name: getattr(fit, name)
+        for name in ("method", "n_parameters", "log_likelihood", "bic", "aic", "converged")
     }
     if not fit.is_posterior:
         return _Entry(row, fit.n_compounds, fit.row_hashes, fit.diagnostics.warnings)
@@ -138,8 +149,8 @@ def _of_fit(fit: Fit) -> _Entry:
 def _of_result(name: str, result: Any) -> _Entry:
     if not isinstance(result, ELPDData) or result.kind not in _KINDS:
         raise InputError(
-            f'"{name}" is a {type(result).__name__}. Pass a Fit, or the result of '
-            "az.loo(idata, pointwise=True)."
+            f'"{name}" is a {type(result).__name__}. Pass a Fit or, for a PyMC model of your own, the '
+            "result of az.loo(idata, pointwise=True) after pm.compute_log_likelihood."
         )
     if result.elpd_i is None or not np.isfinite(result.elpd_i).all():
         raise InputError(

@@ -10,7 +10,7 @@ import xarray as xr
 from arviz_stats.utils import ELPDData, ELPDDataLOO
 
 from hitprior.fitting.result import Fit
-from hitprior.model.fitted import METHOD_NAMES
+from hitprior.model.fitted import METHOD_NAMES, require_fit
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import progress
 from hitprior_models import InputError
@@ -173,10 +173,7 @@ def criterion_fields(fit: Fit, elpd: FloatArray, lpd: FloatArray, warnings: list
 
 
 def _pointwise(fit: Fit) -> Pointwise:
-    if not isinstance(fit, Fit):
-        raise InputError(
-            f"Expected a Fit from hp.sample, not a {type(fit).__name__}. For a model of your own, use az.loo."
-        )
+    require_fit(fit)
     if not fit.is_posterior:
         raise InputError(
             f"LOO and WAIC need a posterior, and this is a BFGS fit ({fit.method}). "

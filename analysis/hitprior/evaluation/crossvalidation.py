@@ -11,6 +11,7 @@ from sklearn.model_selection import GroupKFold
 
 from hitprior.evaluation.criteria import Criterion, criterion_fields
 from hitprior.fitting.result import Fit
+from hitprior.model.fitted import require_fit
 from hitprior.model.training import Training
 from hitprior.screens.compounds import Compounds, Data, as_compounds, column
 from hitprior_models import InputError
@@ -56,23 +57,26 @@ def kfold(fit: Fit, data: Data, folds: int = 5, *, groups: str | Sequence[Any] |
     >>> hp.kfold(mle, library, groups="heavy_atoms").elpd < mle.log_likelihood
     True
     """
+    require_fit(fit)
     fit.require_training_rows(data)
     rows = as_compounds(data).with_features(fit.spec.features)
     fold = _assign_folds(_labels(rows, groups), folds)
     everything, elpd = fit.regression(), np.empty(fit.n_compounds)
     algorithm = replace(fit.algorithm, sampler="auto" if fit.is_posterior else None)
+    # A level that is held out whole has no optimum, and is integrated over.
+    over_draws = fit.is_posterior or bool(fit.spec.groups)
     methods, warnings = set(), []
     for number in range(folds):
         regression = _retrain_scores(fit, rows, fold != number) if fit.spec.uses_outcomes else everything
         estimate = algorithm.run(regression.take(fold != number), f"{fit.name}, fold {number + 1}")
-        draws = estimate.flat_draws if fit.is_posterior else estimate.optimum.coefficients[None]
+        draws = estimate.flat_draws if over_draws else estimate.optimum.coefficients[None]
         elpd[fold == number] = log_predictive_density(regression.take(fold == number), draws)
         methods.add(estimate.method)
         warnings += [
             f"Without fold {number + 1} the fit has not converged: {problem}."
             for problem in estimate.diagnostics.problems
         ]
-    in_sample = log_predictive_density(everything, fit.draws if fit.is_posterior else fit.mode[None])
+    in_sample = log_predictive_density(everything, fit.draws if over_draws else fit.mode[None])
     held_out = KFold(**criterion_fields(fit, elpd, in_sample, warnings), n_folds=folds, fold=fold)
     return replace(held_out, method=" and ".join(sorted(methods)), converged=not held_out.warnings)
 

@@ -17,6 +17,7 @@ from hitprior.evaluation.model_scores import Score
 from hitprior.evaluation.selection import select_forward
 from hitprior.fitting.result import Fit, bic
 from hitprior.model.encoded import Encoded
+from hitprior.model.fitted import require_fit
 from hitprior.model.specification import Model
 from hitprior.model.terms.structure_score import FINGERPRINT, StructureScore
 from hitprior.model.training import Training
@@ -114,6 +115,7 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
     >>> hp.jackknife(hp.fit(library, "logp"), library).slope("logp").columns.tolist()
     ['ratio', 'lower', 'upper', 'assay_lower', 'assay_upper']
     """
+    require_fit(fit)
     if not isinstance(library, Collection) or library.outcomes is None:
         raise InputError(
             "A jackknife over assays needs a Collection with outcomes assay by assay; counts "

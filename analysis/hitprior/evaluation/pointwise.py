@@ -6,10 +6,14 @@ import numpy as np
 import psutil
 import xarray as xr
 
+from hitprior.fitting.inference_data import coefficient_dataset
 from hitprior.fitting.result import Fit
+from hitprior.model.fitted import require_fit
 from hitprior_models import InputError
+from hitprior_models.inference.dimensions import GROUP_SD
 from hitprior_models.inference.loo import rows_in_a_chunk
 from hitprior_models.inference.predictive import replicate
+from hitprior_models.inference.regression import Regression
 from hitprior_models.threads import map_slices
 
 # ArviZ makes working copies of what it is given.
@@ -21,7 +25,8 @@ def with_pointwise(
 ) -> Fit:
     """Return the fit with the groups that ``az.loo`` and ArviZ's predictive plots need.
 
-    Each takes 8 bytes for each draw and compound. `loo`, `waic` and `check` need neither.
+    It also adds ``prior`` and ``log_prior``, for ArviZ's prior-posterior plots and its sensitivity checks.
+    Each pointwise group takes 8 bytes for each draw and compound. `loo`, `waic` and `check` need neither.
 
     Parameters
     ----------
@@ -30,7 +35,7 @@ def with_pointwise(
     log_likelihood, posterior_predictive
         Which groups to fill.
     seed
-        For the predictive draws.
+        For the predictive draws, and those of the prior.
 
     Raises
     ------
@@ -45,6 +50,7 @@ def with_pointwise(
     >>> filled.idata["log_likelihood"]["n_active"].dims
     ('chain', 'draw', 'compound')
     """
+    require_fit(fit)
     if not fit.is_posterior:
         raise InputError(
             f"Pointwise groups need a posterior, and this is a BFGS fit ({fit.method}). Use hp.sample."
@@ -84,4 +90,19 @@ def with_pointwise(
     for name, group in groups.items():
         shaped = group.reshape(-1, idata["posterior"].sizes["draw"], fit.n_compounds)
         idata[name] = xr.Dataset({"n_active": (dims, shaped)}, coords)
+    prior = regression.prior_draws(len(draws), np.random.default_rng(seed))
+    idata["prior"] = coefficient_dataset(regression, prior[None], dims[:2])
+    idata["log_prior"] = _log_prior(fit, regression)
     return replace(fit, idata=idata)
+
+
+def _log_prior(fit: Fit, regression: Regression) -> xr.Dataset:
+    """Return each draw's log prior by variable, up to a constant. A level's effect has none of its own."""
+    posterior, scores = fit.idata["posterior"].to_dataset(), np.zeros(fit.draws.shape)
+    n_fixed = len(regression.design.degrees)
+    scores[:, :n_fixed] = regression.prior_density.scores(fit.draws[:, :n_fixed])
+    shaped = scores.reshape(posterior.sizes["chain"], posterior.sizes["draw"], -1)
+    by_variable = coefficient_dataset(regression, shaped, ("chain", "draw"))[fit.family.coefficient_names]
+    if fit.spec.groups and fit.spec.prior:
+        by_variable[GROUP_SD] = posterior[GROUP_SD] / fit.spec.prior.group_scale
+    return -(by_variable**2) / 2

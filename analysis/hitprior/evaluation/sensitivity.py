@@ -8,6 +8,7 @@ from scipy.special import logit
 
 from hitprior.effects.scenarios import Scenario
 from hitprior.fitting.result import Fit
+from hitprior.model.fitted import require_fit
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 from hitprior_models.inference.optimise import maximise
@@ -65,6 +66,7 @@ def prior_sensitivity(fit: Fit, factor: float = 2.0) -> Sensitivity:
     >>> hp.prior_sensitivity(hp.fit(library, "logp", prior=hp.Prior())).table.prior.tolist()
     ['narrower', 'wider']
     """
+    require_fit(fit)
     prior = fit.spec.prior
     if prior is None:
         raise InputError(
@@ -75,8 +77,7 @@ def prior_sensitivity(fit: Fit, factor: float = 2.0) -> Sensitivity:
         raise InputError("Sensitivity needs a model with a descriptor, and a factor above 1.")
     regression, optima = fit.regression(), {}
     for label, by in (("narrower", 1 / factor), ("wider", factor)):
-        other = replace(prior, intercept_scale=prior.intercept_scale * by, term_scale=prior.term_scale * by)
-        optima[label] = maximise(replace(regression, prior=other), fit.optimum)
+        optima[label] = maximise(replace(regression, prior=prior.widen(by)), fit.optimum)
     modes = np.array([fit.mode, *(optimum.coefficients for optimum in optima.values())])
     scenario, curves, rows = Scenario(fit, {}, False, Quantity()), [], []
     for name in fit.spec.descriptors:

@@ -3,7 +3,7 @@
 from numbers import Integral
 from typing import Any, get_args
 
-from hitprior.fitting.methods import DRAWS_IN_A_CHAIN, Algorithm, Sampler, resolve_seed
+from hitprior.fitting.methods import CHAINS, DRAWS_IN_A_CHAIN, TARGET_ACCEPT, Algorithm, Sampler, resolve_seed
 from hitprior.fitting.result import Fit
 from hitprior.fitting.storage import read_model
 from hitprior.model.fingerprint_score import FingerprintScore
@@ -14,7 +14,9 @@ from hitprior.runtime.outputs import PathLike
 from hitprior.screens.compounds import Data
 from hitprior_models import InputError, Prior
 from hitprior_models.inference.optimise import MAX_ITERATIONS
+from hitprior_models.inference.predictive import require_fraction
 
+_MOST_CHAINS = 64
 _DRAW_LIMITS = (25, 100_000)
 
 
@@ -94,6 +96,8 @@ def sample(
     fingerprint: FingerprintScore | None = None,
     method: Sampler = "nuts",
     draws: int = DRAWS_IN_A_CHAIN,
+    chains: int = CHAINS,
+    target_accept: float = TARGET_ACCEPT,
     seed: int | None = None,
 ) -> Fit:
     """Draw from the posterior.
@@ -105,11 +109,13 @@ def sample(
     prior
         The prior on the basis coefficients, if the Model has none of its own.
     method
-        ``"nuts"`` runs four chains on the PyMC model. ``"laplace"`` resamples normal draws at the mode by
+        ``"nuts"`` runs on the PyMC model. ``"laplace"`` resamples normal draws at the mode by
         Pareto-smoothed importance weights, which is much faster and works where the posterior is near normal.
-        ``"auto"`` takes that where its diagnostics pass, and NUTS otherwise.
-    draws
-        Draws in each of the four chains.
+        ``"auto"`` takes that where its diagnostics pass, and NUTS otherwise and for a model with groups.
+    draws, chains
+        The draws in each chain, and the number of chains.
+    target_accept
+        The acceptance rate that sets the step size of NUTS. It is raised if a transition diverges.
     seed
         The same seed gives the same draws. ``None`` takes a fresh one, kept as ``seed`` on the result.
 
@@ -134,6 +140,9 @@ def sample(
         raise InputError(
             f'method must be "nuts", "laplace" or "auto", not {method!r}. hp.fit gives an MLE or a MAP.'
         )
+    if not isinstance(chains, Integral) or not 1 <= chains <= _MOST_CHAINS:
+        raise InputError(f"chains must be a whole number from 1 to {_MOST_CHAINS}, not {chains!r}.")
+    require_fraction("target_accept", target_accept)
     if not isinstance(draws, Integral) or not _DRAW_LIMITS[0] <= draws <= _DRAW_LIMITS[1]:
         raise InputError(
             f"draws must be a whole number from {_DRAW_LIMITS[0]} to {_DRAW_LIMITS[1]:,}, not {draws!r}."
@@ -146,7 +155,7 @@ def sample(
         covariates=(covariates, ()),
         family=(family, "beta-binomial"),
     )
-    algorithm = Algorithm(method, resolve_seed(seed), int(draws))
+    algorithm = Algorithm(method, resolve_seed(seed), int(draws), int(chains), target_accept)
     return Fit.from_training(_training(data, model, fingerprint), algorithm)
 
 

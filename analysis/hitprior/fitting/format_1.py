@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from hitprior.chemistry.descriptors import DESCRIPTORS
+from hitprior.chemistry.features import COMPUTED
 from hitprior.model.terms.term import Record
 
 
@@ -65,6 +67,8 @@ def convert_format_1(old: Record, groups: dict[str, xr.Dataset]) -> Record:
     }
     region |= {"basis": basis(len(descriptors)), "max_leverage": domain["leverage_limit"]}
     prior = spec["prior"]
+    # Version 0.1 computed none of these, so a column of such a name was the user's own.
+    own_columns = set(descriptors + spec["covariates"]) & (set(COMPUTED) - {*DESCRIPTORS, "ionisation"})
     return old | {
         "format_version": 2,
         "rdkit_version": None,
@@ -74,6 +78,8 @@ def convert_format_1(old: Record, groups: dict[str, xr.Dataset]) -> Record:
             "intercept_sd": prior["intercept_scale"],
             "term_sd": prior["term_scale"],
             "decay": prior["decay"],
+            "group_sd": 1.0,
+            "terms": [],
         },
         "terms": terms(learned=False),
         "fitted_terms": terms(learned=True),
@@ -92,6 +98,6 @@ def convert_format_1(old: Record, groups: dict[str, xr.Dataset]) -> Record:
         | {"largest_parameter": diagnostics["largest_log_shape"], "r_eff": diagnostics["efficiency"]},
         "assay_slope_sd": None,
         "backtested": bool(old["caveats"]),
-        "computed_by_hitprior": old["from_structure"],
+        "computed_by_hitprior": dict.fromkeys(own_columns, False) | old["from_structure"],
         "row_digests": old["row_hashes"],
     }

@@ -1,5 +1,7 @@
 """Draws and training rows as ArviZ's InferenceData."""
 
+from dataclasses import replace
+
 import numpy as np
 import xarray as xr
 
@@ -8,8 +10,8 @@ from hitprior.fitting.methods import Estimate
 from hitprior.model.training import Training
 from hitprior_models.arrays import FloatArray
 from hitprior_models.design.matrices import split_coefficients
-from hitprior_models.inference.dimensions import prior_scale_name, term_dims
-from hitprior_models.inference.optimise import covariance_root
+from hitprior_models.inference.dimensions import GROUP_EFFECT, GROUP_SD, prior_scale_name, term_dims
+from hitprior_models.inference.optimise import optimum_shift
 from hitprior_models.inference.regression import Regression
 
 _ORIGIN_OF_DRAWS = {
@@ -25,14 +27,14 @@ def inference_data(training: Training, regression: Regression, estimate: Estimat
     draws, optimum = estimate.draws, estimate.optimum
     if estimate.method != "nuts" and not estimate.diagnostics.converged:
         # These are not Markov chains. Arranged as four, they would show a perfect R-hat in ArviZ.
-        draws = draws.reshape(-1, 1, regression.n_parameters)
+        draws = estimate.flat_draws[:, None]
     groups = {
-        "posterior": _coefficients(regression, draws, ("chain", "draw")).assign_attrs(
+        "posterior": coefficient_dataset(regression, draws, ("chain", "draw")).assign_attrs(
             method=_ORIGIN_OF_DRAWS[estimate.method],
             inference_library="hitprior",
             inference_library_version=__version__,
         ),
-        "optimum": _coefficients(regression, optimum.coefficients, ()).assign(
+        "optimum": coefficient_dataset(regression, optimum.coefficients, ()).assign(
             information=(("parameter", "other_parameter"), optimum.information)
         ),
         **({} if estimate.statistics is None else {"sample_stats": estimate.statistics}),
@@ -41,23 +43,19 @@ def inference_data(training: Training, regression: Regression, estimate: Estimat
     if len(errors := training.offset_error_components):
         # By the delta method. Base rates are estimated given each compound's total hits, and the model from
         # those totals, so the two errors are uncorrelated.
-        root = covariance_root(optimum.information)
-        shifts = (
-            regression.gradient_change(optimum.coefficients, training.spec.offset_weights, errors)
-            @ root
-            @ root
-        )
-        half = (
-            np.random.default_rng((seed, 1)).standard_normal((len(estimate.flat_draws) // 2, len(shifts)))
-            @ shifts
-        )
+        weights, n_draws = training.spec.offset_weights, len(estimate.flat_draws)
+        shifts = np.array([optimum_shift(regression, optimum, np.outer(weights, error)) for error in errors])
+        # An sd near 0 has a log that any change moves far.
+        shifts[:, len(regression.design.degrees) : regression.n_parameters] = 0
+        half = np.random.default_rng((seed, 1)).standard_normal(((n_draws + 1) // 2, len(shifts))) @ shifts
         # Mirrored pairs, so that the errors widen every interval and move no mean.
-        mirrored = np.vstack([half, -half]).reshape(draws.shape)
-        groups["offset_error"] = _coefficients(regression, mirrored, ("chain", "draw"))
+        mirrored = np.vstack([half, -half])[:n_draws].reshape(draws.shape)
+        groups["offset_error"] = coefficient_dataset(regression, mirrored, ("chain", "draw"))
     return xr.DataTree.from_dict(groups)
 
 
-def _coefficients(regression: Regression, values: FloatArray, dims: tuple[str, ...]) -> xr.Dataset:
+def coefficient_dataset(regression: Regression, values: FloatArray, dims: tuple[str, ...]) -> xr.Dataset:
+    """Return coefficients under the names of the PyMC model's variables. ``dims`` names the leading axes."""
     family, bases = regression.family, regression.design.bases
     dataset = xr.Dataset(coords={dim: np.arange(size) for dim, size in zip(dims, values.shape, strict=False)})
     for name, dim, basis, part in zip(
@@ -68,6 +66,12 @@ def _coefficients(regression: Regression, values: FloatArray, dims: tuple[str, .
         strict=True,
     ):
         dataset[name] = xr.DataArray(part, {dim: basis.term_names}, (*dims, dim))
+    if groups := regression.design.groups:
+        log_sd, effects = np.split(values[..., len(regression.design.degrees) :], [len(groups)], axis=-1)
+        dataset[GROUP_SD] = xr.DataArray(np.exp(log_sd), {"group": list(groups.labels)}, (*dims, "group"))
+        dataset[GROUP_EFFECT] = xr.DataArray(
+            effects, {"group_level": groups.level_names}, (*dims, "group_level")
+        )
     return dataset
 
 
@@ -81,7 +85,8 @@ def _training_groups(training: Training, regression: Regression) -> dict[str, xr
         constant["predictors"] = (("predictor", "compound"), training.encoded.matrix(spec.predictors))
         constant.coords["predictor"] = list(spec.predictors)
     if spec.prior is not None:
-        for scales in _coefficients(regression, regression.prior_scales, ()).values():
+        fixed = replace(regression, design=replace(regression.design, groups=None))
+        for scales in coefficient_dataset(fixed, fixed.design.prior_scales(spec.prior), ()).values():
             constant[prior_scale_name(str(scales.dims[0]))] = scales
     observed = xr.Dataset({"n_active": ("compound", training.y.astype(np.int64))}, coords)
     return {"observed_data": observed, "constant_data": constant}

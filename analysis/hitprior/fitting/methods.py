@@ -19,7 +19,7 @@ from hitprior_models.inference.regression import Regression
 
 type Sampler = Literal["nuts", "laplace", "auto"]
 
-DRAWS_IN_A_CHAIN = 1000
+CHAINS, DRAWS_IN_A_CHAIN, TARGET_ACCEPT = 4, 1000, 0.8
 
 
 @dataclass(frozen=True)
@@ -29,27 +29,36 @@ class Algorithm:
     sampler: Sampler | None
     seed: int
     n_draws: int = DRAWS_IN_A_CHAIN
+    n_chains: int = CHAINS
+    target_accept: float = TARGET_ACCEPT
     max_iterations: int = MAX_ITERATIONS
 
     def run(self, regression: Regression, label: str) -> "Estimate":
         """Find the optimum, and draw."""
+        shape, has_groups = (self.n_chains, self.n_draws), bool(regression.design.groups)
+        if has_groups and self.sampler == "laplace":
+            raise InputError(
+                "Importance sampling fails over the many levels of a group. Sample this model by NUTS."
+            )
         mode, rng = maximise(regression, max_iterations=self.max_iterations), np.random.default_rng(self.seed)
         if self.sampler is None:
             method: Method = "mle" if regression.prior is None else "map"
-            return Estimate(method, mode, normal_draws(mode, self.n_draws, rng), Diagnostics.of_optimum(mode))
-        if self.sampler != "nuts":
+            return Estimate(
+                method, mode, normal_draws(regression, mode, shape, rng), Diagnostics.of_optimum(mode)
+            )
+        if self.sampler != "nuts" and not has_groups:
             with progress(f"Weighting draws: {label}", 1) as advance:
-                resampled = resampled_draws(regression, mode, self.n_draws, rng, advance)
+                resampled = resampled_draws(regression, mode, shape, rng, advance)
             diagnostics = Diagnostics.of_resampling(mode, resampled)
             if self.sampler == "laplace" or diagnostics.converged:
                 return Estimate("laplace", mode, resampled.draws, diagnostics)
         # PyMC takes seconds to import.
         from hitprior_models.pymc.nuts import Effort, run_nuts
 
-        effort: Effort | None = Effort()
+        effort: Effort | None = Effort(self.target_accept)
         while effort is not None:
             with progress(f"Sampling: {label}", 1) as advance:
-                chains = run_nuts(regression, mode, self.n_draws, self.seed, effort, advance)
+                chains = run_nuts(regression, mode, shape, self.seed, effort, advance)
             diagnostics = Diagnostics.of_chains(mode, chains.draws, int(chains.statistics["diverging"].sum()))
             effort = None if diagnostics.converged else effort.greater(diverged=bool(diagnostics.divergences))
         return Estimate("nuts", mode, chains.draws, diagnostics, chains.statistics)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import rdkit
 
-from hitprior.effects.coefficients import coefficient_table
+from hitprior.effects.coefficients import FitSummary, coefficient_table, covariance_table, summarise_fit
 from hitprior.effects.curves import Effects
 from hitprior.fitting.inference_data import inference_data
 from hitprior.fitting.methods import Algorithm
@@ -21,7 +21,6 @@ from hitprior.runtime.outputs import PathLike
 from hitprior.screens.assays.slopes import assay_slope_sd
 from hitprior.screens.compounds import Data
 from hitprior_models import ConvergenceWarning, InputError
-from hitprior_models.inference.laplace import CHAINS
 from hitprior_models.inference.optimise import maximise
 from hitprior_models.inference.regression import Regression
 
@@ -89,7 +88,7 @@ class Fit(FittedModel, Effects, Summarised):
             n_compounds=regression.n_rows,
             base_rate=float(training.y.sum() / training.n.sum()),
             bases=regression.design.bases,
-            domain=spec.domain(training.encoded),
+            domain=spec.domain(training.encoded, regression.design.bases),
             assay_scale=training.assay_scale,
             assay_slope_sd=slope_sd,
             from_structure=training.rows.origins(spec.predictors),
@@ -102,7 +101,11 @@ class Fit(FittedModel, Effects, Summarised):
     def algorithm(self) -> Algorithm:
         """The method, seed and number of draws that made this fit."""
         sampler = self.method if self.method in ("nuts", "laplace") else None
-        return Algorithm(sampler, self.seed, len(self.draws) // CHAINS)
+        n_chains, n_draws = (self.idata["posterior"].sizes[dim] for dim in ("chain", "draw"))
+        # A fit that has not converged may keep each draw as a chain.
+        return (
+            Algorithm(sampler, self.seed, n_draws, n_chains) if n_draws > 1 else Algorithm(sampler, self.seed)
+        )
 
     @property
     def bic(self) -> float:
@@ -127,6 +130,26 @@ class Fit(FittedModel, Effects, Summarised):
         500
         """
         return Fit.from_training(Training.read(data, self.model), self.algorithm)
+
+    def summary(self, *, prob: float = 0.9) -> FitSummary:
+        """Return odds ratios in the variables' own units, with the dispersion, groups and diagnostics.
+
+        An odds ratio is for one unit more, or for a level against the most common one, with the other terms
+        fixed. A spline's is for a knot against the first. For a predictor that is in several terms, `slope`
+        and `contrast` give its whole effect.
+
+        Examples
+        --------
+        >>> import hitprior as hp
+        >>> mle = hp.fit(hp.prepare(hp.datasets.simulate(2000, 20, seed=1)), hp.Model("logp + fsp3"))
+        >>> mle.summary().table.odds_ratio.round(1).to_dict()
+        {'intercept': 0.0, 'logp': 1.5, 'fsp3': 0.3}
+        """
+        return summarise_fit(self, self._summary(), prob)
+
+    def covariance(self) -> pd.DataFrame:
+        """Return the covariance matrix of the `coefficients`, in the variables' own units."""
+        return covariance_table(self)
 
     def coefficients(self, *, prob: float = 0.9) -> pd.DataFrame:
         """Return the coefficients of the family's parameters, in the descriptors' own units.
@@ -192,8 +215,9 @@ class Fit(FittedModel, Effects, Summarised):
         path
             Where to write.
         data
-            Keep the training counts and descriptors, which criteria and checks need. The file never holds
-            structures or ids, but descriptors can identify a compound: pass ``False`` to share a model.
+            Keep the training counts and descriptors, which criteria and checks need. The file holds no
+            structures or ids unless they are a category's levels, but descriptors can identify a compound:
+            pass ``False`` to share a model.
 
         Examples
         --------

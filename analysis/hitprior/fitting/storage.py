@@ -18,7 +18,7 @@ from hitprior.model.domain import Domain, Range
 from hitprior.model.fingerprint_score import FEWEST_STRUCTURES
 from hitprior.model.fitted import FittedModel
 from hitprior.model.specification import Model
-from hitprior.model.terms.term import Record, term_from_record
+from hitprior.model.terms.term import Record, freeze, term_from_record
 from hitprior.runtime.outputs import PathLike, replace_on_success
 from hitprior.screens.assays.base_rates import AssayScale
 from hitprior_models import InputError, Prior
@@ -27,6 +27,7 @@ from hitprior_models.design.region import Region
 
 FORMAT_VERSION = 2
 _ATTRIBUTE = "hitprior"
+_IDENTIFYING = ("scaffold", "smiles", "compound_id")
 _ARRAYS = "arrays"
 # Each name in the file, with the attribute that holds its value.
 _FIT = {
@@ -34,7 +35,12 @@ _FIT = {
 }
 _FIT |= {"backtested": "backtested", "assay_slope_sd": "assay_slope_sd"}
 _FIT |= {"computed_by_hitprior": "from_structure", "row_digests": "row_hashes"}
-_PRIOR = {"intercept_sd": "intercept_scale", "term_sd": "term_scale", "decay": "decay"}
+_PRIOR = {
+    "intercept_sd": "intercept_scale",
+    "term_sd": "term_scale",
+    "decay": "decay",
+    "group_sd": "group_scale",
+}
 _RANGE = {"lower": "lower", "typical": "typical", "upper": "upper", "min": "least", "max": "greatest"}
 _BASIS = {"mean": "centre", "sd": "scale", "exponents": "exponents", "transform": "transform"}
 _REGION = {"lower": "lower", "upper": "upper", "centre": "centre", "max_leverage": "leverage_limit"}
@@ -52,6 +58,11 @@ def write_model(fit: FittedModel, path: PathLike, data: bool) -> None:
         raise InputError(
             "This model's fingerprint score is from file format 1, and its weights show which structures it "
             "was trained on. Fit the model again before you save it with data=False."
+        )
+    if not data and (secret := [name for name in fit.spec.levels if name in _IDENTIFYING]):
+        raise InputError(
+            f'The levels of "{secret[0]}" are stored with the model, and reveal its compounds. '
+            "To share it with data=False, fit it to labels that stand for them."
         )
     groups = {
         name: group.to_dataset()
@@ -118,12 +129,12 @@ def read_model(path: PathLike) -> dict[str, Any]:
 
 
 def _describe(fit: FittedModel) -> Record:
-    distinct = list(dict.fromkeys(fit.bases))
+    distinct, prior = list(dict.fromkeys(fit.bases)), fit.spec.prior
     return {
         "format_version": FORMAT_VERSION,
         "written_by": __version__,
         "family": fit.family.key,
-        "prior": fit.spec.prior and _store(fit.spec.prior, _PRIOR),
+        "prior": prior and {**_store(prior, _PRIOR), "terms": list(prior.terms.items())},
         "terms": _store_terms(fit.model),
         "fitted_terms": _store_terms(fit.spec),
         "bases": [_store_basis(basis) for basis in distinct],
@@ -144,7 +155,11 @@ def _rebuild(description: Record, groups: dict[str, xr.Dataset]) -> dict[str, An
     if missing := {"posterior", "optimum"} - set(groups):
         raise KeyError(*missing)
     prior, assays, diagnostics = description["prior"], description["assays"], description["diagnostics"]
-    empty = Model((), family=description["family"], prior=prior and Prior(**_restore(prior, _PRIOR)))
+    empty = Model(
+        (),
+        family=description["family"],
+        prior=prior and Prior(**_restore(prior, _PRIOR), terms=dict(freeze(prior["terms"]))),
+    )
     bases = [_restore_basis(record) for record in description["bases"]]
     regions = [
         Region(_restore_basis(each["basis"]), **_restore(each, _REGION)) for each in description["regions"]

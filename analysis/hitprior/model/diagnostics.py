@@ -12,9 +12,14 @@ from hitprior_models.inference.optimise import Optimum
 
 LARGEST_R_HAT = 1.01
 
+_NO_ERROR = "boundary: the mean is estimated, but the spread between compounds has no standard error."
 _LIMITS = {
-    "binomial": "The counts vary no more than a binomial's, in part of the data or in all of it",
-    "all or none": "Compounds are active in all of their tests or in none",
+    "binomial": "The counts vary no more than a binomial's, in part of the data or in all of it, so the fit "
+    f"is at the binomial {_NO_ERROR}",
+    "all or none": "Compounds are active in all of their tests or in none, so the fit is at the all or none "
+    + _NO_ERROR,
+    "no excess zeros": "The share of compounds that can never hit goes to 0: the plain beta fits as well.",
+    "equal groups": "The spread between a group's levels goes to 0: the model without it fits as well.",
 }
 
 
@@ -31,7 +36,8 @@ class Diagnostics(Summarised):
         minus the Hessian.
     largest_parameter, near_boundary, spread_limit
         The largest absolute value of a family's parameter at the optimum; whether it passes 15 or the spread
-        is at a limit; and which limit, ``"binomial"`` or ``"all or none"``.
+        is at a limit; and which limit: ``"binomial"``, ``"all or none"``, ``"no excess zeros"`` or ``"equal
+        groups"``.
     r_hat, ess_bulk, ess_tail, divergences
         For NUTS: the worst over the coefficients, and the divergent transitions.
     pareto_k, effective_size
@@ -87,7 +93,11 @@ class Diagnostics(Summarised):
         def ess(method: str, prob: tuple[float, float] | None = None) -> FloatArray:
             return array_stats.ess(draws, chain_axis=0, draw_axis=1, method=method, prob=prob)
 
-        r_hat = float(array_stats.rhat(draws, chain_axis=0, draw_axis=1).max())
+        # One chain is compared with itself, half against half.
+        chains = (
+            draws if len(draws) > 1 else draws[0, : draws.shape[1] // 2 * 2].reshape(2, -1, draws.shape[2])
+        )
+        r_hat = float(array_stats.rhat(chains, chain_axis=0, draw_axis=1).max())
         bulk = float(ess("bulk").min())
         problems = []
         if not r_hat <= LARGEST_R_HAT:
@@ -116,10 +126,7 @@ class Diagnostics(Summarised):
         """What a reader should know, in sentences."""
         sentences = [f"The fit has not converged: {'; '.join(self.problems)}."] if self.problems else []
         if self.spread_limit is not None:
-            sentences.append(
-                f"{_LIMITS[self.spread_limit]}, so the fit is at the {self.spread_limit} boundary: "
-                "the mean is estimated, but the spread between compounds has no standard error."
-            )
+            sentences.append(_LIMITS[self.spread_limit])
         elif self.near_boundary:
             sentences.append(
                 "The fit is near a boundary: a parameter reaches "

@@ -12,6 +12,7 @@ from hitprior.model.domain import Domain
 from hitprior.model.encoded import Encoded
 from hitprior.model.fingerprint_score import FingerprintScore
 from hitprior.model.specification import Model
+from hitprior.model.terms.group import AVERAGE_LEVEL
 from hitprior.model.terms.structure_score import StructureScore
 from hitprior.model.training import Training, require_same_rows
 from hitprior.screens.assays.base_rates import AssayScale
@@ -21,6 +22,7 @@ from hitprior_models.arrays import FloatArray
 from hitprior_models.design.basis import Basis
 from hitprior_models.design.matrices import Design
 from hitprior_models.families.family import Family
+from hitprior_models.inference.dimensions import GROUP_EFFECT, GROUP_SD
 from hitprior_models.inference.optimise import Start
 from hitprior_models.inference.predictive import thin
 from hitprior_models.inference.regression import Regression
@@ -30,7 +32,7 @@ type Method = Literal["mle", "map", "nuts", "laplace"]
 METHOD_NAMES = {
     "mle": "maximum likelihood (BFGS), with intervals from the Hessian",
     "map": "posterior mode (BFGS), with intervals from the Hessian",
-    "nuts": "NUTS, four chains",
+    "nuts": "NUTS",
     "laplace": "Laplace approximation with Pareto-smoothed importance resampling",
 }
 
@@ -108,16 +110,18 @@ class FittedModel:
 
     @property
     def typical(self) -> dict[str, float | str]:
-        """The value at which effects hold each predictor: its median, or its most common level."""
-        levels, ranges = self.spec.levels, self.domain.ranges
-        return {
-            name: levels[name][0] if name in levels else ranges[name].typical for name in self.spec.predictors
+        """The value at which effects hold each predictor: its median, most common level or average group."""
+        numbers = {name: limits.typical for name, limits in self.domain.ranges.items()}
+        levels = {
+            name: AVERAGE_LEVEL if name in self.spec.groups else labels[0]
+            for name, labels in self.spec.levels.items()
         }
+        return {name: levels[name] if name in levels else numbers[name] for name in self.spec.predictors}
 
     @cached_property
     def draws(self) -> FloatArray:
         """Draws × coefficients, one chain after another, with the assay offsets taken as known."""
-        return self._coefficients("posterior").reshape(-1, self.n_parameters)
+        return self._coefficients("posterior").reshape(-1, len(self.mode))
 
     @cached_property
     def mode(self) -> FloatArray:
@@ -138,8 +142,8 @@ class FittedModel:
     def offset_errors(self) -> FloatArray:
         """Draws × coefficients: how far the error of the assays' base rates may have moved the estimate."""
         if "offset_error" not in self.idata.children:
-            return np.zeros_like(self.draws)
-        return self._coefficients("offset_error").reshape(-1, self.n_parameters)
+            return np.broadcast_to(0.0, self.draws.shape)
+        return self._coefficients("offset_error").reshape(-1, len(self.mode))
 
     @cached_property
     def interval_draws(self) -> FloatArray:
@@ -189,6 +193,25 @@ class FittedModel:
         return replace(self, idata=xr.DataTree.from_dict(groups))
 
     def _coefficients(self, group: str) -> FloatArray:
-        return np.concatenate(
-            [self.idata[group][name].to_numpy() for name in self.family.coefficient_names], axis=-1
+        parts = [self.idata[group][name].to_numpy() for name in self.family.coefficient_names]
+        if self.spec.groups:
+            parts += [
+                np.log(self.idata[group][GROUP_SD].to_numpy()),
+                self.idata[group][GROUP_EFFECT].to_numpy(),
+            ]
+        return np.concatenate(parts, axis=-1)
+
+
+def require_fit(fit: object) -> None:
+    """Refuse anything but a fit of ours, and say what raw PyMC output lacks."""
+    if isinstance(fit, FittedModel):
+        return
+    message = f"Expected a Fit from hp.fit, hp.sample or hp.load, not a {type(fit).__name__}."
+    if isinstance(fit, Model):
+        message += " Fit it first, with hp.fit(library, model)."
+    elif isinstance(fit, xr.DataTree | xr.Dataset) or type(fit).__module__.startswith("pymc"):
+        message += (
+            " PyMC's output does not say which terms and compounds it belongs to. Pass the Fit itself, not "
+            "its idata. For a PyMC model of your own, hp.compare takes az.loo(idata, pointwise=True)."
         )
+    raise InputError(message)

@@ -18,18 +18,16 @@ def is_flag(values: pd.Series) -> bool:
     return set(values.dropna().unique()) == {0, 1}
 
 
-def levels_of(values: pd.Series) -> list[str] | None:
-    """Return a covariate's levels, the most common first, or ``None`` if it is a number."""
-    if is_numeric_dtype(values) and not is_flag(values):
-        return None
-    if is_numeric_dtype(values) and not is_bool_dtype(values):
+def labels_of(values: pd.Series) -> tuple[str, ...]:
+    """Return a column's distinct values as text, the most common first."""
+    if is_numeric_dtype(values) and not is_bool_dtype(values) and (values.dropna() % 1 == 0).all():
         values = values.astype("Int64")
     sizes = (
         values.dropna().astype("str").value_counts().sort_index().sort_values(ascending=False, kind="stable")
     )
     if len(sizes) == 1:
         raise InputError(f'"{values.name}" has the same value for every compound. Leave it out of the model.')
-    return list(sizes.index)
+    return tuple(sizes.index)
 
 
 def level_codes(values: pd.Series, levels: Sequence[str]) -> FloatArray:

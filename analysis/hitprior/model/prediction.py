@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hitprior.model.fitted import FittedModel
+from hitprior.model.terms.group import NEW_LEVEL
 from hitprior.screens.compounds import Data, as_compounds
 from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.design.basis import CHUNK_ROWS
@@ -19,10 +20,16 @@ from hitprior_models.inference.predictive import interval_ends
 from hitprior_models.inference.updating import PriorAndHistory
 from hitprior_models.threads import map_slices
 
+_DRAWS_FOR_A_COVARIANCE = 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """A table's rows, moved into a model's domain. ``design`` holds only the usable ones."""
+    """A table's rows, moved into a model's domain. ``design`` holds only the usable ones.
+
+    ``is_new`` marks those of them with a level that a group has not seen. Its effect has no optimum to take,
+    so their estimate is always a mean over the draws.
+    """
 
     fit: FittedModel
     index: pd.Index
@@ -30,6 +37,7 @@ class Prediction:
     usable: BoolArray
     in_domain: BoolArray
     design: Design
+    is_new: BoolArray
 
     @classmethod
     def of(cls, fit: FittedModel, data: Data) -> "Prediction":
@@ -50,8 +58,18 @@ class Prediction:
             status[failed] = np.where(is_missing, f"{name} is missing", f"{name} {fault}")
             usable &= ~failed
         clamped, in_domain[usable] = fit.domain.clamp(encoded.take(usable))
+        is_new = np.zeros(len(clamped), dtype=bool)
+        for name, group in fit.spec.groups.items():
+            is_new |= clamped.codes[name] == group.special_codes[NEW_LEVEL]
+        in_domain[usable] &= ~is_new
         return cls(
-            fit, table.index, pd.Series(status, table.index, "str"), usable, in_domain, fit.design(clamped)
+            fit,
+            table.index,
+            pd.Series(status, table.index, "str"),
+            usable,
+            in_domain,
+            fit.design(clamped),
+            is_new,
         )
 
     def mean_rates(self, prob: float) -> pd.DataFrame:
@@ -61,11 +79,11 @@ class Prediction:
 
         def summarise(rows: slice) -> FloatArray:
             rates = fit.family.mean_rate(self.design.values_by_draw(weights, rows))
-            estimate = (
-                rates.mean(axis=1)
-                if fit.is_posterior
-                else fit.family.mean_rate(self.design.values(fit.mode, rows))
-            )
+            estimate = rates.mean(axis=1)
+            if not fit.is_posterior:
+                estimate = np.where(
+                    self.is_new[rows], estimate, fit.family.mean_rate(self.design.values(fit.mode, rows))
+                )
             return np.array([estimate, *np.quantile(rates, ends, axis=1)])
 
         rates = self._for_all_rows(summarise, (3,), 4 * rows_in_a_chunk(len(fit.draws)))
@@ -74,34 +92,49 @@ class Prediction:
 
     def with_history(self, compounds: pd.DataFrame) -> PriorAndHistory:
         """Return the mean and covariance of each row's parameters, with its history in a table."""
-        bases, size = self.design.bases, len(self.design.bases)
-        covariance = np.atleast_2d(np.cov(self.fit.interval_draws.T))
-        blocks = [split_coefficients(bases, part.T) for part in split_coefficients(bases, covariance)]
-
-        def covariances(rows: slice) -> FloatArray:
-            matrices = self.design.matrices(rows)
-            out = np.empty((size, size, rows.stop - rows.start))
-            for i, j in combinations_with_replacement(range(size), 2):
-                out[i, j] = out[j, i] = np.einsum("tr,tr->r", blocks[i][j] @ matrices[j], matrices[i])
-            return out
-
+        size = len(self.design.bases)
+        covariances = self._covariances_by_draws() if self.design.groups else self._covariances_by_blocks()
         hits, tests = (compounds[name].to_numpy(float) for name in ("n_active", "n_tested"))
         has_offset = self.fit.spec.offset and "assay_offset" in compounds
         offset = compounds["assay_offset"].to_numpy(float) if has_offset else np.zeros(len(compounds))
         return PriorAndHistory(
             self.fit.family,
             self._for_all_rows(partial(self.design.values, self.fit.estimate), (size,), CHUNK_ROWS),
-            self._for_all_rows(covariances, (size, size), CHUNK_ROWS),
+            self._for_all_rows(covariances, (size, size), CHUNK_ROWS // (16 if self.design.groups else 1)),
             History(hits, tests, offset),
         )
 
     def parameter_draws(self, n_draws: int) -> FloatArray:
         """Return the family's parameters × draws × rows, for a small table."""
         weights = self.design.monomial_weights(self.fit.thinned(n_draws))
-        shape = (len(weights), weights[0].shape[1])
+        shape = (len(self.design.bases), weights[0].shape[1])
         return self._for_all_rows(
             lambda rows: self.design.values_by_draw(weights, rows).swapaxes(1, 2), shape, CHUNK_ROWS
         )
+
+    def _covariances_by_blocks(self) -> Callable[[slice], FloatArray]:
+        bases, covariance = self.design.bases, np.atleast_2d(np.cov(self.fit.interval_draws.T))
+        blocks = [split_coefficients(bases, part.T) for part in split_coefficients(bases, covariance)]
+
+        def covariances(rows: slice) -> FloatArray:
+            matrices = self.design.matrices(rows)
+            out = np.empty((len(bases), len(bases), rows.stop - rows.start))
+            for i, j in combinations_with_replacement(range(len(bases)), 2):
+                out[i, j] = out[j, i] = np.einsum("tr,tr->r", blocks[i][j] @ matrices[j], matrices[i])
+            return out
+
+        return covariances
+
+    def _covariances_by_draws(self) -> Callable[[slice], FloatArray]:
+        # The covariance of all levels with each other would be too large.
+        weights = self.design.monomial_weights(self.fit.thinned(_DRAWS_FOR_A_COVARIANCE))
+
+        def covariances(rows: slice) -> FloatArray:
+            values = self.design.values_by_draw(weights, rows)
+            values -= values.mean(axis=2, keepdims=True)
+            return np.einsum("ird,jrd->ijr", values, values) / (values.shape[2] - 1)
+
+        return covariances
 
     def _for_all_rows(
         self, compute: Callable[[slice], FloatArray], shape: tuple[int, ...], chunk_rows: int

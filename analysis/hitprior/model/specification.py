@@ -11,7 +11,10 @@ from scipy.linalg import block_diag
 
 from hitprior.model.domain import Domain
 from hitprior.model.encoded import Encoded
-from hitprior.model.terms.linear import Linear
+from hitprior.model.formula import parse_formula
+from hitprior.model.terms.expression import Offset
+from hitprior.model.terms.group import NEW_LEVEL, Group
+from hitprior.model.terms.linear import Category, Linear
 from hitprior.model.terms.offset import AssayOffset
 from hitprior.model.terms.polynomial import Polynomial
 from hitprior.model.terms.structure_score import FINGERPRINT, StructureScore
@@ -20,8 +23,9 @@ from hitprior.screens.compounds import Compounds
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import FloatArray
 from hitprior_models.design.basis import Basis
+from hitprior_models.design.groups import Groups
 from hitprior_models.design.matrices import Design
-from hitprior_models.families.beta_binomial import BetaShapes
+from hitprior_models.families.beta_binomial import BetaBinomial, BetaShapes
 from hitprior_models.families.family import Family, family_named
 
 type Names = str | Sequence[str]
@@ -36,10 +40,14 @@ class Model:
 
     Parameters
     ----------
-    mean, dispersion
-        The terms of the family's first and second parameter. Each parameter has an intercept.
+    mean
+        A formula for the logit of the hit rate, such as ``"spline(logp, 4) + fsp3 * ionisation + (1 |
+        vendor)"``.
+    dispersion
+        A formula for the spread between compounds: ``log(a + b)`` of a beta, or the log of a logit-normal's
+        standard deviation.
     family
-        ``"beta-binomial"``, ``"logit-normal"`` or ``"binomial"``.
+        ``"beta-binomial"``, ``"logit-normal"``, ``"zero-inflated-beta-binomial"`` or ``"binomial"``.
     offset
         Allow for the assays in which each compound was tested, where the table has the column
         ``assay_offset``.
@@ -49,8 +57,8 @@ class Model:
     Examples
     --------
     >>> import hitprior as hp
-    >>> hp.Model.polynomial(["logp", "fsp3"], degree=2, family="logit-normal")
-    Model(logp+fsp3, degree 2, logit-normal)
+    >>> hp.Model("logp * ionisation", dispersion="logp", family="logit-normal")
+    Model(logp + ionisation + logp:ionisation, dispersion logp, logit-normal)
     """
 
     family: Family
@@ -59,14 +67,21 @@ class Model:
 
     def __init__(
         self,
-        mean: Sequence[Term],
-        dispersion: Sequence[Term] = (),
+        mean: str | Sequence[Term],
+        dispersion: str | Sequence[Term] = "1",
         *,
         family: str | Family = "beta-binomial",
         offset: bool = True,
         prior: Prior | None = None,
     ) -> None:
         family = family_named(family)
+        mean, dispersion = _as_terms(mean), _as_terms(dispersion)
+        if groups := [term for term in dispersion if isinstance(term, Group)]:
+            raise InputError(f"{groups[0]} is in the dispersion, and a group can only be in the mean.")
+        # A formula that has offset(assay_offset) must not get it twice.
+        offset = offset and not any(
+            "assay_offset" in term.predictors for term in mean if isinstance(term, Offset)
+        )
         if dispersion and not family.has_spread:
             raise InputError(f"The {family} family has no dispersion to model.")
         given = [mean, dispersion, *[()] * len(family.parameters)]
@@ -107,8 +122,13 @@ class Model:
 
     @property
     def distinct_terms(self) -> list[Term]:
-        """The terms of all parameters, each once."""
-        return list(dict.fromkeys(term for terms in self.terms for term in terms))
+        """The simple terms of all parameters, each once."""
+        return list(dict.fromkeys(part for terms in self.terms for term in terms for part in term.parts))
+
+    @property
+    def groups(self) -> dict[str, Group]:
+        """The varying intercepts, by their columns."""
+        return {term.name: term for term in self.terms[0] if isinstance(term, Group)}
 
     @property
     def predictors(self) -> tuple[str, ...]:
@@ -146,7 +166,8 @@ class Model:
     def main_polynomial(self) -> Polynomial | None:
         """The polynomial of a model in the paper's form, where level and spread have the same terms."""
         first, *others = (_with_columns(terms) for terms in self.terms[:2])
-        is_paper_form = all(terms == first for terms in others)
+        is_paper_form = all(terms == first for terms in others) and self.family != BetaBinomial()
+        is_paper_form &= all(type(term) in (Linear, Category, StructureScore) for term in first[1:])
         return first[0] if is_paper_form and first and isinstance(first[0], Polynomial) else None
 
     @property
@@ -168,8 +189,8 @@ class Model:
 
     @property
     def n_parameters(self) -> int:
-        """The number of coefficients."""
-        return sum(1 + sum(term.n_columns for term in terms) for terms in self.terms)
+        """The number of coefficients, with one for each group's standard deviation."""
+        return len(self.groups) + sum(1 + sum(term.n_columns for term in terms) for terms in self.terms)
 
     @property
     def name(self) -> str:
@@ -194,7 +215,10 @@ class Model:
         """Return the model with each distinct term replaced by any number of others."""
         changed = {term: change(term) for term in self.distinct_terms}
         return self.replace(
-            terms=tuple(tuple(new for term in terms for new in changed[term]) for terms in self.terms)
+            terms=tuple(
+                tuple(new for term in terms for new in term.map_parts(changed.__getitem__))
+                for terms in self.terms
+            )
         )
 
     def with_polynomial(self, descriptors: Sequence[str], degree: int) -> "Model":
@@ -222,11 +246,15 @@ class Model:
         offsets = np.array(
             [sum((term.offset(rows) for term in terms), np.zeros(len(rows))) for terms in self.terms]
         )
-        return Design(tuple(made[key][0] for key in keys), tuple(made[key][1] for key in keys), offsets)
+        labels = {name: (*group.labels, NEW_LEVEL) for name, group in self.groups.items()}
+        groups = Groups(labels, rows.matrix(list(labels)).astype(np.int64)) if labels else None
+        return Design(
+            tuple(made[key][0] for key in keys), tuple(made[key][1] for key in keys), offsets, groups
+        )
 
-    def domain(self, rows: Encoded) -> Domain:
+    def domain(self, rows: Encoded, bases: Sequence[Basis]) -> Domain:
         """Return the limits of prediction, given the training rows."""
-        return reduce(Domain.__and__, (term.domain(rows) for term in self.distinct_terms), Domain())
+        return reduce(Domain.__and__, (term.domain(rows, bases) for term in self.distinct_terms), Domain())
 
     def _set(self, **values: Any) -> None:
         for name, value in values.items():
@@ -264,6 +292,15 @@ def as_model(given: Names | Model, prior: Prior | None, offset: bool, **shorthan
     if given.prior is None or (prior is not None and prior is not DEFAULT_PRIOR):
         given = given.replace(prior=prior)
     return given if offset else given.without(AssayOffset)
+
+
+def _as_terms(given: str | Sequence[Term]) -> Sequence[Term]:
+    if isinstance(given, str):
+        return parse_formula(given)
+    terms = [term for term in given if isinstance(term, Term)] if isinstance(given, Sequence) else None
+    if terms is None or len(terms) < len(given):
+        raise InputError(f'A formula is text, such as "logp + fsp3", not {given!r}.')
+    return terms
 
 
 def _with_columns(terms: Sequence[Term]) -> tuple[Term, ...]:

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import partial
 from hashlib import sha256
 
 import numpy as np
 import pandas as pd
 
+from hitprior.chemistry.features import COMPUTED
 from hitprior.io.count_rules import require_valid_counts
 from hitprior.model.encoded import Encoded
 from hitprior.model.specification import Model
 from hitprior.model.terms.term import Term
+from hitprior.runtime.text import quoted
 from hitprior.screens.assays.base_rates import AssayScale
 from hitprior.screens.assays.offset_error import error_columns, without_offsets
 from hitprior.screens.collection import Collection
@@ -43,6 +46,9 @@ class Training:
         rows = as_compounds(data)
         y, n = _counts(rows.compounds)
         rows = rows.with_computed(model.predictors).with_features(model.features)
+        needed = [name for term in model.distinct_terms if not term.features for name in term.predictors]
+        if missing := [name for name in needed if name not in rows.compounds]:
+            raise InputError(_about_missing_column(missing[0], rows.compounds))
         if not model.offset and "assay_offset" not in model.predictors:
             rows = replace(rows, compounds=without_offsets(rows.compounds))
         has_offset = model.offset and "assay_offset" in rows.compounds
@@ -51,7 +57,7 @@ class Training:
         spec = _learn(model, rows, learned)
         codes = spec.encode(rows).codes
         for name, values in codes.items():
-            remedy = " Give it a value or leave the row out; a category goes in as a covariate."
+            remedy = " Give it a value or leave the row out; text goes in as a covariate or a plain term."
             _refuse(rows.compounds, ~np.isfinite(values), name, "has no usable value", remedy)
         return cls(model, spec, rows, Encoded(codes, offsets), y, n, learned)
 
@@ -116,7 +122,25 @@ def _learn(model: Model, rows: Compounds, learned: dict[Term, Sequence[Term]]) -
     for term in model.distinct_terms:
         if term not in learned:
             learned[term] = term.learn(rows)
-    return model.map_terms(learned.__getitem__)
+    spec, roles = model.map_terms(learned.__getitem__), dict[str, str]()
+    for term in spec.distinct_terms:
+        for name in term.predictors:
+            role = f"a {term.kind}" if name in term.levels else "a number"
+            if roles.setdefault(name, role) != role:
+                raise InputError(
+                    f'"{name}" is both {roles[name]} and {role} in this model. Use it in one way. '
+                    "On its own, a column of text or of 0 and 1 is a category."
+                )
+    return spec
+
+
+def _about_missing_column(name: str, table: pd.DataFrame) -> str:
+    message = f'The table has no column "{name}".'
+    if name in COMPUTED:
+        message += ' hitprior can compute it from structures, but there is no column "smiles".'
+    elif alike := get_close_matches(name.lower(), [*map(str, table.columns), *COMPUTED], 1):
+        message += f' Did you mean "{alike[0]}"?'
+    return f"{message} It has {quoted(table.columns)}."
 
 
 def _counts(table: pd.DataFrame) -> tuple[FloatArray, FloatArray]:

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from hitprior.fitting.result import Fit
+from hitprior.model.fitted import require_fit
 from hitprior.plot import style
 from hitprior_models import InputError
 
@@ -48,6 +49,7 @@ def distributions(
     >>> figure_4 = hp.plot.distributions(mle, baseline=hp.fit(library, "logp"))
     >>> figure_s2 = hp.plot.distributions(mle, "heavy_atoms", [20, 30], {"logp": [2, 4], "fsp3": [0.2, 0.4]})
     """
+    require_fit(fit)
     held = dict(at or {"logp": PAPER_LOGP})
     if len(held) > 2 or by in held or not all(map(len, [levels, *held.values()])):
         raise InputError(f'at= takes one or two descriptors other than "{by}", each with some values.')

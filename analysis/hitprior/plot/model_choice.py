@@ -63,7 +63,7 @@ def comparison(table: pd.DataFrame) -> Figure:
     table
         What :func:`hitprior.compare` returned.
     """
-    columns = [column for column in ("delta_bic", "elpd_diff") if table[column].notna().any()]
+    columns = [column for column in ("delta_bic", "elpd_diff") if column in table]
     if not columns:
         raise InputError("No model of this comparison has converged, so there is nothing to draw.")
     size = (9.4 / len(columns), 1.3 + 0.42 * len(table))
@@ -96,8 +96,8 @@ def _predictive(ax: Axes, table: pd.DataFrame, rows: np.ndarray) -> None:
         label=f"{label} ± 2 SE",
     )
     ax.axvspan(0, ELPD_TIE, color=style.FAINT, alpha=0.6, linewidth=0, label="Too small to matter")
-    waic = table["elpd_waic"].where(table["elpd_diff"].notna())
-    if waic.notna().any():
+    if "elpd_waic" in table:
+        waic = table["elpd_waic"].where(table["elpd_diff"].notna())
         ax.plot(waic.max() - waic, rows + 0.25, "^", color=style.ORANGE, markersize=5, label="WAIC")
     ax.set_xlabel("Predictive density (elpd) below the best")
 

@@ -24,6 +24,8 @@ _AXIS_LABELS = {
     "fsp3": "Fraction of sp³ carbons (Fsp3)",
     "heavy_atoms": "Size (heavy atoms)",
     "fmf": "Framework fraction (fMF)",
+    "psa": "Polar surface area (Å²)",
+    "molecular_weight": "Molecular weight",
 }
 
 

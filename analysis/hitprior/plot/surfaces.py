@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from hitprior.effects.observed import observed_rates
 from hitprior.fitting.result import Fit
+from hitprior.model.fitted import require_fit
 from hitprior.plot import style
 from hitprior_models import InputError
 
@@ -98,6 +99,7 @@ def _dot_area(n_compounds: Any, seen: pd.DataFrame) -> Any:
 
 def _grids(fit: Fit, first: str, second: str, baseline: Fit | None) -> dict[str, pd.DataFrame]:
     """Return each model's mean rate as ``second`` × ``first``, NaN where the data do not reach."""
+    require_fit(fit)
     grid = fit.surface(first, second)
     points = grid.iloc[:, :2].set_axis([first, second], axis=1)
     if points[first].nunique() < 2 or points[second].nunique() < 2:

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import logit
 
 from hitprior.fitting.result import Fit
+from hitprior.model.fitted import require_fit
 from hitprior.model.prediction import Prediction
 from hitprior.ranking.ranked_table import require_columns
-from hitprior.ranking.scoring import ranked_predictors, require_fit
+from hitprior.ranking.scoring import ranked_predictors
 from hitprior.screens.compounds import output_name
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray

@@ -9,9 +9,10 @@ import pandas as pd
 from scipy import special
 
 from hitprior.fitting.result import Fit
+from hitprior.model.fitted import require_fit
 from hitprior.model.prediction import Prediction
 from hitprior.ranking.ranked_table import Ranking, require_columns
-from hitprior.ranking.scoring import model_warnings, ranked_predictors, require_fit
+from hitprior.ranking.scoring import model_warnings, ranked_predictors
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray

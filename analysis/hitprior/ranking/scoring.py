@@ -10,6 +10,7 @@ import pandas as pd
 import rdkit
 
 from hitprior.fitting.result import Fit
+from hitprior.model.fitted import require_fit
 from hitprior.model.prediction import Prediction
 from hitprior.ranking.candidates import (
     CandidateSource,
@@ -162,7 +163,9 @@ def describe_scores(
         warnings.append(f"Not scored: {n_failed:,} of {n_scored + n_failed:,} rows ({detail}). See status.")
     facts = {"Model": fit.name, "Scored": f"{n_scored:,} of {n_scored + n_failed:,}", **criteria.facts()}
     if moved := counted.get("moved"):
-        facts["Outside the model's domain"] = f"{moved:,}, scored as if at its edge (in_domain is false)"
+        facts["Outside the model's domain"] = (
+            f"{moved:,}, scored as if at its edge or in a new group (in_domain is false)"
+        )
     if unused:
         facts["Left out or merged"] = "; ".join(f"{reason}: {count:,}" for reason, count in unused.items())
     if fit.rdkit_version not in (None, rdkit.__version__):
@@ -180,20 +183,12 @@ def describe_scores(
 
 def model_warnings(fit: Fit) -> list[str]:
     """Return what anyone who acts on this model's scores should know."""
-    failure = [] if fit.converged else ["The model did not converge, so these scores should not be used."]
-    return [*failure, *(fit.assay_scale.warnings if fit.assay_scale else []), *fit.caveats]
-
-
-def require_fit(fit: object) -> None:
-    """Refuse a first argument that is not a model, or one that history cannot update."""
-    if not isinstance(fit, Fit):
-        raise InputError(
-            f"The first argument is a model from hp.fit, hp.sample or hp.load, not a {type(fit).__name__}."
-        )
+    problems = [] if fit.converged else ["The model did not converge, so these scores should not be used."]
     if not fit.family.has_spread:
-        raise InputError(
-            "A binomial model has no spread between compounds to rank by. Fit a beta-binomial one."
+        problems.append(
+            f"A {fit.family} model has no spread between compounds, so their histories change no score."
         )
+    return [*problems, *(fit.assay_scale.warnings if fit.assay_scale else []), *fit.caveats]
 
 
 def _rates(fit: Fit, block: pd.DataFrame, criteria: Criteria) -> pd.DataFrame:

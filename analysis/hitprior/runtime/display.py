@@ -7,17 +7,19 @@ from typing import ClassVar, Self
 
 import pandas as pd
 
-_MOST_ROWS = 20
+_MOST_ROWS, _MOST_SECTION_ROWS = 20, 60
+_SHORT = "{:.4g}".format
 
 
 @dataclass(frozen=True)
 class Summary:
-    """What a result says of itself. All of it is plain text."""
+    """What a result says of itself. All of it is plain text. ``sections`` are further tables, by title."""
 
     title: str
     facts: Mapping[str, str] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     table: pd.DataFrame | None = None
+    sections: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
     def text(self) -> str:
         """Return the display for a terminal."""
@@ -25,6 +27,8 @@ class Summary:
         lines += [self.title, *(f"  {name}: {value}" for name, value in self.facts.items())]
         if self.table is not None:
             lines.append(self.table.to_string(max_rows=_MOST_ROWS))
+        for title, table in self.sections.items():
+            lines += ["", title, table.to_string(max_rows=_MOST_SECTION_ROWS, float_format=_SHORT)]
         return "\n".join(lines)
 
     def html(self) -> str:
@@ -34,6 +38,9 @@ class Summary:
         parts.append(f"<p><strong>{escape(self.title)}</strong></p><ul>{facts}</ul>")
         if self.table is not None:
             parts.append(self.table.to_html(max_rows=_MOST_ROWS, border=0))
+        for title, table in self.sections.items():
+            rows = table.to_html(max_rows=_MOST_SECTION_ROWS, border=0, float_format=_SHORT)
+            parts.append(f"<p><strong>{escape(title)}</strong></p>{rows}")
         return _without_maths("".join(parts))
 
 

@@ -53,7 +53,7 @@ def effect_sizes(fit: Fit, over_assays: Jackknife | Absent, compounds: pd.DataFr
             partial(_contrasts if name in fit.spec.levels else _slope, fit, source, compounds, name)
         )
         ratios += [] if isinstance(found, Absent) else found
-    curves = {name: source.effect(name) for name in fit.spec.descriptors}
+    curves = {name: source.effect(name, average=True) for name in fit.spec.descriptors}
     return EffectSizes(
         ratios, curves, None if fit.spec.predictors else fit.predict(pd.DataFrame(index=[0])).iloc[0]
     )

@@ -9,11 +9,13 @@ from hitprior.chemistry.descriptors import DESCRIPTORS
 from hitprior.evaluation.checks import Checks, check
 from hitprior.evaluation.comparison import Comparison, compare
 from hitprior.evaluation.confirmation import Confirmation, confirmation
+from hitprior.evaluation.criteria import loo
 from hitprior.evaluation.jackknife import FEWEST_GROUPS, Jackknife, assay_groups, jackknife
 from hitprior.evaluation.model_scores import ELPD_TIE
 from hitprior.evaluation.selection import FIGURE_3_SETS, Stepwise, band_model, scan_degrees, stepwise
 from hitprior.evaluation.sensitivity import Sensitivity, prior_sensitivity
 from hitprior.fitting.entry_points import sample
+from hitprior.fitting.methods import DRAWS_IN_A_CHAIN
 from hitprior.fitting.result import Fit
 from hitprior.model.specification import Model
 from hitprior.runtime.stopwatch import Stopwatch
@@ -24,11 +26,17 @@ from hitprior.workflows.screen_effects import EffectSizes, effect_sizes
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior.workflows.screen_spread import Spread, spread_of
 from hitprior_models import InputError
+from hitprior_models.families.beta_binomial import BetaShapes
+from hitprior_models.families.binomial import Binomial
+from hitprior_models.families.logit_normal import LogitNormal
+from hitprior_models.inference.loo import standard_error_of_sum
 
 # Degree 4 has 140 coefficients in four descriptors, and 420 in six. Any further descriptor enters linearly.
 MOST_CURVED = 4
 _DEGREES = range(1, 6)
 _LEADING_MODELS = 2
+# Each costs five times as much as one of the beta.
+_DRAWS_OF_THE_LOGIT_NORMAL = 400
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,19 @@ class Candidate:
     degree: int
     bic: float
     converged: bool = True
+
+
+@dataclass(frozen=True)
+class Tails:
+    """The logit-normal's LOO minus that of the beta with the same terms, and its standard error."""
+
+    gain: float
+    error: float
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the difference is large enough to choose by."""
+        return abs(self.gain) > max(2 * self.error, ELPD_TIE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +81,7 @@ class Study:
     jackknife: Jackknife | Absent
     compared: dict[str, Fit]
     comparison: Comparison
+    tails: Tails | None
     checks: Checks
     prior_checks: Checks
     sensitivity: Sensitivity | Absent
@@ -69,7 +91,7 @@ class Study:
     @property
     def clearly_behind(self) -> pd.Series:
         """For each converged model of the comparison, whether LOO puts it clearly behind the best."""
-        table = self.comparison.dropna(subset="elpd_diff")
+        table = self.comparison.reindex(columns=["elpd_diff", "se_diff"]).dropna()
         return -table["elpd_diff"] > (2 * table["se_diff"]).clip(lower=ELPD_TIE)
 
     @property
@@ -134,6 +156,7 @@ def run_study(library: Collection, options: ReportOptions, timed: Stopwatch) -> 
         jackknife=over_assays,
         compared=compared,
         comparison=comparison,
+        tails=_tails(compared),
         checks=checks,
         prior_checks=prior_checks,
         sensitivity=sensitivity,
@@ -184,9 +207,12 @@ def _jackknife(posterior: Fit, library: Collection, groups: dict[str, list[str]]
 def _compared_fits(
     library: Collection, posterior: Fit, by_bic: list[Candidate], options: ReportOptions
 ) -> dict[str, Fit]:
-    """Return the posterior, the leading models by BIC, and the first of those as a plain binomial."""
+    """Return the posterior, the leading models by BIC, and the first of those in the other families."""
     spec, fits = posterior.spec, {posterior.name: posterior}
-    chosen = [(model, spec.family.name) for model in by_bic[:_LEADING_MODELS]] + [(by_bic[0], "binomial")]
+    chosen = [(model, spec.family.name) for model in by_bic[:_LEADING_MODELS]] + [
+        (by_bic[0], LogitNormal.name),
+        (by_bic[0], Binomial.name),
+    ]
     for candidate, family in chosen:
         model = Model.polynomial(
             candidate.descriptors, candidate.degree, covariates=options.covariates, family=family
@@ -196,6 +222,21 @@ def _compared_fits(
             spec.degree,
             spec.family,
         ):
-            other = sample(library, model, method="auto", seed=options.seed)
+            draws = _DRAWS_OF_THE_LOGIT_NORMAL if family == LogitNormal.name else DRAWS_IN_A_CHAIN
+            other = sample(library, model, method="auto", draws=draws, seed=options.seed)
             fits[other.name] = other
     return fits
+
+
+def _tails(compared: dict[str, Fit]) -> Tails | None:
+    heavy = next(fit for fit in compared.values() if fit.family == LogitNormal())
+    terms = (set(heavy.spec.predictors), heavy.spec.degree)
+    beta = next(
+        fit
+        for fit in compared.values()
+        if fit.family == BetaShapes() and (set(fit.spec.predictors), fit.spec.degree) == terms
+    )
+    if not (heavy.converged and beta.converged):
+        return None
+    gains = (loo(heavy).elpd_i - loo(beta).elpd_i).to_numpy()
+    return Tails(float(gains.sum()), standard_error_of_sum(gains))

@@ -73,15 +73,7 @@ class Basis:
     @cached_property
     def term_names(self) -> list[str]:
         """Each term's leading monomial, such as ``logp^2*fsp3``."""
-        return [
-            "*".join(
-                name if power == 1 else f"{name}^{power}"
-                for name, power in zip(self.names, powers, strict=True)
-                if power
-            )
-            or "intercept"
-            for powers in self.exponents
-        ]
+        return ["intercept", *monomial_names(self.names, self.exponents[1:])]
 
     @cached_property
     def recipe(self) -> IntArray:
@@ -94,6 +86,14 @@ class Basis:
             powers[variable] -= 1
             recipe[term] = position[tuple(powers)], variable
         return recipe
+
+    def leading(self, names: tuple[str, ...], exponents: IntArray) -> "Basis | None":
+        """Return the basis of these monomials alone, if they are the first in this one."""
+        size, n_terms = len(names), len(exponents) + 1
+        if self.names[:size] != names or not np.array_equal(self.exponents[1:n_terms, :size], exponents):
+            return None
+        block = self.transform[:n_terms, :n_terms]
+        return Basis(names, self.centre[:size], self.scale[:size], self.exponents[:n_terms, :size], block)
 
     def standardise(self, values: FloatArray) -> FloatArray:
         """Return ``values`` (variables × rows) as the kernels take them."""
@@ -127,7 +127,7 @@ class Basis:
         involved = np.flatnonzero(powers)
         name = self.names[involved[0]]
         if powers.sum() == 1:
-            earlier = ", ".join(f'"{other}"' for other in self.names[: involved[0]])
+            earlier = ", ".join(f'"{other}"' for other in self.names[: involved[0]][-12:])
             return f'"{name}" is a copy or a combination of {earlier}. Leave it out of the model.'
         if len(involved) == 1 and (distinct := len(np.unique(values[involved[0]]))) <= powers.sum():
             return (
@@ -148,3 +148,14 @@ def polynomial_exponents(n_variables: int, degree: int) -> IntArray:
         for factors in combinations_with_replacement(range(n_variables), size)
     ]
     return np.array(powers, dtype=np.int64).reshape(len(powers), n_variables)
+
+
+def monomial_names(names: Sequence[str], exponents: IntArray) -> list[str]:
+    """Return a name such as ``logp^2*fsp3`` for each row of exponents."""
+    return [
+        "*".join(
+            names[variable] + f"^{powers[variable]}" * int(powers[variable] > 1)
+            for variable in np.flatnonzero(powers).tolist()
+        )
+        for powers in exponents
+    ]

@@ -1,6 +1,7 @@
 """The linear predictors of a family's parameters, on given rows.
 
-Coefficients are one vector: those of the first parameter's basis, then those of the second, and so on.
+Coefficients are one vector: those of the first parameter's basis, then those of the second, and so on. With
+groups, the log of each group's standard deviation follows, and then the effect of each level.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ import numpy as np
 from hitprior_models import Prior
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 from hitprior_models.design.basis import Basis
+from hitprior_models.design.groups import Groups
 from hitprior_models.kernels import monomials
 
 
@@ -21,11 +23,13 @@ class Design:
     """For each parameter: its basis, its standardised variables (variables × rows), and its offset.
 
     Parameters with the same terms share one basis object, and their monomials are then computed once.
+    Groups add to the first parameter.
     """
 
     bases: tuple[Basis, ...]
     variables: tuple[FloatArray, ...]
     offsets: FloatArray
+    groups: Groups | None = None
 
     @property
     def n_rows(self) -> int:
@@ -50,7 +54,12 @@ class Design:
     def take(self, rows: BoolArray | slice) -> "Design":
         """Return some of the rows, in the same bases."""
         variables = self._each(lambda _, variables: np.ascontiguousarray(variables[:, rows]))
-        return Design(self.bases, tuple(variables), np.ascontiguousarray(self.offsets[:, rows]))
+        return Design(
+            self.bases,
+            tuple(variables),
+            np.ascontiguousarray(self.offsets[:, rows]),
+            self.groups and self.groups.take(rows),
+        )
 
     def constant(self, values: FloatArray) -> FloatArray:
         """Return the coefficients that give each parameter one value, apart from its offset."""
@@ -63,9 +72,14 @@ class Design:
         return self._each(lambda basis, variables: basis.design(variables, rows))
 
     def monomial_weights(self, coefficients: FloatArray) -> list[FloatArray]:
-        """Return each parameter's weights of its monomials (terms × …), given … × coefficients."""
+        """Return each parameter's weights of its monomials (terms × …), and then any groups' effects."""
         parts = split_coefficients(self.bases, coefficients)
-        return [basis.transform @ part.T for basis, part in zip(self.bases, parts, strict=True)]
+        weights = [basis.transform @ part.T for basis, part in zip(self.bases, parts, strict=True)]
+        return (
+            [*weights, np.ascontiguousarray(coefficients[..., -len(self.groups.owners) :].T)]
+            if self.groups
+            else weights
+        )
 
     def values(self, coefficients: FloatArray, rows: slice = slice(None)) -> FloatArray:
         """Return parameters × rows, the offsets included."""
@@ -76,6 +90,8 @@ class Design:
             values[pair.start : pair.stop] += monomials.evaluate(
                 self.variables[pair[0]], self.bases[pair[0]].recipe, both, first, last
             )[: len(pair)]
+        if self.groups:
+            values[0] += self.groups.sum_by_row(weights[-1], rows)
         return values
 
     def values_by_draw(self, weights: list[FloatArray], rows: slice) -> FloatArray:
@@ -88,6 +104,8 @@ class Design:
             np.matmul(matrix.T, weights[parameter], out=values[parameter])
             if offsets[parameter].any():
                 values[parameter] += offsets[parameter]
+        if self.groups:
+            values[0] += self.groups.sum_by_row(weights[-1], rows)
         return values
 
     def pull_back(self, derivatives: FloatArray, first: int) -> FloatArray:

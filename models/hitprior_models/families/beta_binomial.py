@@ -12,7 +12,7 @@ from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.design.matrices import Design
 from hitprior_models.families.binned_start import binned_start
 from hitprior_models.families.family import Family
-from hitprior_models.families.updated_rates import History, UpdatedRates, average_over_nodes
+from hitprior_models.families.updated_rates import History, average_over_nodes
 from hitprior_models.kernels import beta_pmf
 from hitprior_models.kernels.compiling import kernel
 from hitprior_models.kernels.counts import log_binomial_coefficients
@@ -29,7 +29,8 @@ _MOST_STEPS = 60
 
 
 @kernel
-def _fill_log_pmf(y: FloatArray, n: FloatArray, values: FloatArray, out: FloatArray) -> None:
+def fill_log_pmf_by_mean(y: FloatArray, n: FloatArray, values: FloatArray, out: FloatArray) -> None:
+    """The kernel of `BetaBinomial`, by the chain rule from that of the log shapes."""
     logits, log_precisions = values[0], values[1]
     value, d_logit, d_precision = out[0], out[1], out[2]
     for row in range(len(y)):
@@ -44,9 +45,11 @@ class BetaBinomial(Family):
 
     name = "beta-binomial"
     parameters: ClassVar[tuple[str, ...]] = ("logit", "log_precision")
-    kernel = _fill_log_pmf
+    kernel = fill_log_pmf_by_mean
     # For small rates this divides b by the assay's factor and leaves a alone.
     offset_weights: ClassVar[tuple[float, ...]] = (1.0, -1.0)
+    typical_values = (3.0,)
+    special_cases: ClassVar[tuple[str, ...]] = ("binomial",)
 
     def log_shapes(self, values: FloatArray) -> FloatArray:
         """Return ``log a`` stacked on ``log b``."""
@@ -68,7 +71,7 @@ class BetaBinomial(Family):
         """Draw a rate for each row, and then its hits."""
         return rng.binomial(n.astype(np.int64), rng.beta(*_shapes(self.log_shapes(values))))
 
-    def update(self, values: FloatArray, weights: FloatArray, history: History) -> UpdatedRates:
+    def update(self, values: FloatArray, weights: FloatArray, history: History) -> "BetaMixture":
         """Return a mixture of Beta(a + y, b + (n - y) exp(z))."""
         return BetaMixture(weights, *_updated_shapes(self.log_shapes(values), history))
 
@@ -86,6 +89,7 @@ class BetaShapes(BetaBinomial):
     kernel = beta_pmf.fill_log_pmf
     location_weights = (1.0, -1.0)
     offset_weights = (0.0, -1.0)
+    special_cases = ()
     fused_kernel = beta_pmf.fused_log_likelihood
 
     def log_shapes(self, values: FloatArray) -> FloatArray:
@@ -122,7 +126,7 @@ class BetaShapes(BetaBinomial):
 
 @dataclass(frozen=True, eq=False)
 class BetaMixture:
-    """A mixture of betas for each row. The shapes are nodes × rows."""
+    """A mixture of betas for each row. The weights are by node, or like the shapes nodes × rows."""
 
     weights: FloatArray
     a: FloatArray
@@ -137,32 +141,32 @@ class BetaMixture:
         a, b = self._moderate
         return np.minimum(average_over_nodes(self.weights, special.betainc(b, a, 1 - rate)), 1)
 
-    def quantile(self, level: float) -> FloatArray:
+    def quantile(self, level: FloatArray | float) -> FloatArray:
         """Solve for a quantile by Newton's method on its logit, kept inside a bracket."""
-        weights, (a, b) = self.weights, self._moderate
-        log_beta = special.betaln(a, b)
-        start = special.betaincinv(average_over_nodes(weights, a), average_over_nodes(weights, b), level)
-        logits = np.clip(np.nan_to_num(special.logit(start)), *_LOGIT_RANGE)
+        a, b = self._moderate
+        weights = np.broadcast_to(self.weights.reshape(len(a), -1), a.shape)
+        levels, log_beta = np.broadcast_to(level, a.shape[1]), special.betaln(a, b)
+        start = special.betaincinv(average_over_nodes(weights, a), average_over_nodes(weights, b), levels)
+        logits = np.clip(np.nan_to_num(logit(start)), *_LOGIT_RANGE)
         low, high = (np.full_like(logits, end) for end in _LOGIT_RANGE)
         rows = np.arange(len(logits))
         for _ in range(_MOST_STEPS):
-            at, row_a, row_b = logits[rows], a[:, rows], b[:, rows]
-            below = average_over_nodes(weights, special.betainc(row_a, row_b, special.expit(at)))
-            log_density = row_a * special.log_expit(at) + row_b * special.log_expit(-at) - log_beta[:, rows]
-            low[rows] = np.where(below < level, at, low[rows])
-            high[rows] = np.where(below < level, high[rows], at)
+            at, wanted, row_a, row_b = logits[rows], levels[rows], a[:, rows], b[:, rows]
+            below = average_over_nodes(weights[:, rows], special.betainc(row_a, row_b, expit(at)))
+            log_densities = row_a * log_expit(at) + row_b * log_expit(-at) - log_beta[:, rows]
+            low[rows] = np.where(below < wanted, at, low[rows])
+            high[rows] = np.where(below < wanted, high[rows], at)
             # The log of the nearer tail is close to linear in the logit.
-            tail, wanted, sign = (below, level, 1) if level < 0.5 else (1 - below, 1 - level, -1)
+            tail, sign = np.where(wanted < 0.5, below, 1 - below), np.where(wanted < 0.5, 1, -1)
             with np.errstate(all="ignore"):
-                newton = at - sign * np.log(tail / wanted) * tail / average_over_nodes(
-                    weights, np.exp(log_density)
-                )
+                density = average_over_nodes(weights[:, rows], np.exp(log_densities))
+                newton = at - sign * np.log(tail / np.minimum(wanted, 1 - wanted)) * tail / density
             inside = (newton >= low[rows]) & (newton <= high[rows])
             logits[rows] = np.where(inside, newton, (low[rows] + high[rows]) / 2)
             rows = rows[np.abs(logits[rows] - at) > _LOGIT_TOLERANCE]
             if not len(rows):
                 break
-        return special.expit(logits)
+        return expit(logits)
 
     @cached_property
     def _moderate(self) -> tuple[FloatArray, FloatArray]:

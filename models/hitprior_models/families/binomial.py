@@ -1,10 +1,13 @@
 """The binomial: all compounds with the same predictors have the same hit rate."""
 
+from dataclasses import dataclass
+
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit, ndtr, ndtri
 
 from hitprior_models.arrays import FloatArray
 from hitprior_models.families.family import Family
+from hitprior_models.families.updated_rates import History, UpdatedRates, average_over_nodes
 from hitprior_models.kernels.compiling import kernel
 from hitprior_models.kernels.elementary import softplus_and_expit
 
@@ -36,3 +39,25 @@ class Binomial(Family):
     def share_above(self, values: FloatArray, rate: FloatArray | float) -> FloatArray:
         """Return 1 where the rate exceeds ``rate``, and otherwise 0."""
         return (expit(values[0]) > rate).astype(float)
+
+    def update(self, values: FloatArray, weights: FloatArray, history: History) -> UpdatedRates:
+        """Return the rates as they were: a history says nothing of a rate that the predictors fix."""
+        centre = average_over_nodes(weights, values[0])
+        sd = np.sqrt(average_over_nodes(weights, (values[0] - centre) ** 2))
+        return _NormalLogits(average_over_nodes(weights, expit(values[0])), centre, np.maximum(sd, 1e-12))
+
+
+@dataclass(frozen=True, eq=False)
+class _NormalLogits:
+    mean_rate: FloatArray
+    centre: FloatArray
+    sd: FloatArray
+
+    def mean(self) -> FloatArray:
+        return self.mean_rate
+
+    def quantile(self, level: float) -> FloatArray:
+        return expit(self.centre + self.sd * ndtri(level))
+
+    def share_above(self, rate: float) -> FloatArray:
+        return ndtr((self.centre - logit(rate)) / self.sd)

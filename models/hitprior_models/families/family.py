@@ -43,6 +43,10 @@ class Family(ABC):
         The combination of the parameters that is the location of the logit of the rate.
     offset_weights
         What is added to each parameter when an assay multiplies the odds by e.
+    typical_values
+        Where to start each parameter but the first, whose start is the overall hit rate. By default, at 0.
+    special_cases
+        The keys of the families that this one becomes as its last parameters go to a limit.
     upper_limits
         The value of each parameter above which the estimates count as diverging, as they do below -300.
     fused_kernel
@@ -55,6 +59,8 @@ class Family(ABC):
     kernel: ClassVar[Kernel]
     location_weights: ClassVar[tuple[float, ...]] = (1.0,)
     offset_weights: ClassVar[tuple[float, ...]] = (1.0,)
+    typical_values: ClassVar[tuple[float, ...]] = ()
+    special_cases: ClassVar[tuple[str, ...]] = ()
     upper_limits: ClassVar[tuple[float, ...]] = (300.0,)
     fused_kernel: ClassVar[Callable[..., tuple[float, FloatArray]] | None] = None
 
@@ -87,6 +93,7 @@ class Family(ABC):
     ) -> tuple[list[FloatArray], FloatArray | None]:
         """Return coefficients to try as a start, and a guess at the information if one is at hand."""
         intercepts = np.zeros(len(self.parameters))
+        intercepts[1 : 1 + len(self.typical_values)] = self.typical_values
         intercepts[0] = logit((y.sum() + 0.5) / (n.sum() + 1))
         return [design.constant(intercepts)], None
 

@@ -111,6 +111,7 @@ class LogitNormal(Family):
     name = "logit-normal"
     parameters = ("logit", "log_sd")
     kernel = _fill_log_pmf
+    special_cases = ("binomial",)
     upper_limits = (300.0, _LOG_SD_RANGE[1])
 
     def logit_quantile(self, values: FloatArray, score: FloatArray | float) -> FloatArray:

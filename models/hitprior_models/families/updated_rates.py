@@ -96,9 +96,9 @@ class GridRates:
 
 
 def average_over_nodes(weights: FloatArray, values: FloatArray) -> FloatArray:
-    """Return the weighted sum of nodes × rows."""
+    """Return the weighted sum of nodes × rows. The weights are by node, or by node and row."""
     # A running sum adds in one order whatever the number of rows; a matrix product does not.
-    return np.cumsum(weights[:, None] * values, axis=0)[-1]
+    return np.cumsum(weights.reshape(len(values), -1) * values, axis=0)[-1]
 
 
 @kernel

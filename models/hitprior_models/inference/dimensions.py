@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from hitprior_models.design.basis import Basis
 from hitprior_models.families.family import Family
 
+GROUP_SD, GROUP_EFFECT = "group_sd", "group_effect"
+
 
 def term_dims(family: Family, bases: Sequence[Basis]) -> list[str]:
     """Return the dimension of each parameter's coefficients: ``term``, unless its basis is its own."""

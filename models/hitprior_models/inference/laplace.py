@@ -7,12 +7,12 @@ import numpy as np
 
 from hitprior_models.arrays import FloatArray
 from hitprior_models.inference.loo import largest_good_k, rows_in_a_chunk, tail_size
+from hitprior_models.inference.marginal import Marginal, objective_of
 from hitprior_models.inference.optimise import Optimum, covariance_root
 from hitprior_models.inference.regression import Regression
 from hitprior_models.kernels.psis import smooth_tail
 from hitprior_models.threads import map_slices, serial_blas
 
-CHAINS = 4
 LEAST_EFFECTIVE_DRAWS = 400
 # With fewer, resampling repeats some draws so often that LOO's tail fit fails.
 _LEAST_EFFECTIVE_SHARE = 0.25
@@ -40,17 +40,27 @@ class Resampled:
         return None
 
 
-def normal_draws(mode: Optimum, n_draws: int, rng: np.random.Generator) -> FloatArray:
-    """Return independent draws (chain × draw × parameter) from the Laplace approximation."""
-    steps = rng.standard_normal((CHAINS, n_draws, len(mode.coefficients)))
+def normal_draws(
+    regression: Regression, mode: Optimum, shape: tuple[int, int], rng: np.random.Generator
+) -> FloatArray:
+    """Return independent draws (chain × draw × coefficient) from the Laplace approximation."""
+    centre = mode.coefficients[: regression.n_parameters]
     with serial_blas():
-        return mode.coefficients + steps @ covariance_root(mode.information)
+        steps = rng.standard_normal((*shape, len(centre))) @ covariance_root(mode.information)
+        if not isinstance(objective := objective_of(regression), Marginal):
+            return centre + steps
+        # A group's sd is taken to be normal, and not its log, whose error has no bound as the sd nears 0.
+        steps[..., objective.n_fixed :] = np.log(np.abs(1 + steps[..., objective.n_fixed :]))
+        scores = rng.standard_normal((*shape, len(objective.groups.owners)))
+        return np.concatenate(
+            [centre + steps, objective.effects_near(centre).effects(centre + steps, scores)], axis=-1
+        )
 
 
 def resampled_draws(
     regression: Regression,
     mode: Optimum,
-    n_draws: int,
+    shape: tuple[int, int],
     rng: np.random.Generator,
     advance: Callable[[float], None],
 ) -> Resampled:
@@ -59,9 +69,9 @@ def resampled_draws(
     ``advance`` is told each share of the work as it is done.
     """
     centre = _correct_for_skew(regression, mode, rng)
-    steps = rng.standard_normal((CHAINS * n_draws, regression.n_parameters))
+    steps = rng.standard_normal((shape[0] * shape[1], regression.n_parameters))
     proposals = centre + steps @ posterior_root(regression, regression.information(centre))
-    log_ratios = regression.log_prior(proposals) + 0.5 * np.sum(steps**2, axis=1)
+    log_ratios = regression.prior_density.log_density(proposals) + 0.5 * np.sum(steps**2, axis=1)
     pointwise, chunk_rows = regression.pointwise(proposals), rows_in_a_chunk(len(proposals))
 
     def log_likelihood(task: slice) -> tuple[FloatArray, int]:
@@ -80,14 +90,16 @@ def resampled_draws(
     # Systematic resampling repeats a draw no more than its weight demands.
     positions = (rng.random() + np.arange(len(ratios))) / len(ratios)
     chosen = order[np.minimum(np.searchsorted(np.cumsum(ratios), positions), len(ratios) - 1)]
-    draws = proposals[rng.permutation(chosen)].reshape(CHAINS, n_draws, -1)
+    draws = proposals[rng.permutation(chosen)].reshape(*shape, -1)
     return Resampled(draws, float(pareto_k), float(1 / np.sum(ratios**2)))
 
 
 def posterior_root(regression: Regression, information: FloatArray) -> FloatArray:
     """Return the symmetric root of the inverse information, in no direction wider than the widest prior."""
     curvatures, axes = np.linalg.eigh(information)
-    return (axes / np.sqrt(np.maximum(curvatures, regression.prior_scales.max() ** -2))) @ axes.T
+    return (
+        axes / np.sqrt(np.maximum(curvatures, regression.design.prior_scales(regression.prior).max() ** -2))
+    ) @ axes.T
 
 
 def _correct_for_skew(regression: Regression, mode: Optimum, rng: np.random.Generator) -> FloatArray:

@@ -1,6 +1,6 @@
 """BFGS to the maximum, and a verdict on it from the gradient and the Hessian."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from hitprior_models.arrays import FloatArray
 from hitprior_models.design.matrices import split_coefficients
 from hitprior_models.errors import InputError
+from hitprior_models.inference.marginal import Marginal, objective_of
 from hitprior_models.inference.regression import Regression
 from hitprior_models.threads import serial_blas
 
@@ -16,6 +17,8 @@ MAX_ITERATIONS = 5000
 GAIN_TOLERANCE = 1e-4
 # Beyond this size of a family's parameter, a compound's rate is almost fixed, or almost 0 or 1.
 BOUNDARY = 15.0
+_FIRST_GROUP_LOG_SD = -1.0
+_OFFSET_STEP = 1e-3
 _DIVERGED = 300.0
 # Less curvature than this leaves the parameters uncertain by more than ten, in root mean square.
 _FLAT_CURVATURE = 1e-2
@@ -36,6 +39,8 @@ class Start:
 class Optimum(Start):
     """Where the optimiser stopped, and what the gradient and the Hessian say of that point.
 
+    With groups, ``coefficients`` ends with the levels' effects, which ``information`` does not cover.
+
     Attributes
     ----------
     remaining_gain
@@ -43,7 +48,8 @@ class Optimum(Start):
     largest_parameter
         The largest absolute value of any of the family's parameters, in any row.
     spread_limit
-        ``"binomial"`` or ``"all or none"`` if the data push the spread between compounds to that limit.
+        The limit to which the data push a spread: ``"binomial"`` or ``"all or none"`` between compounds,
+        ``"no excess zeros"``, or ``"equal groups"``.
     problem
         Why this is not a maximum; ``None`` if it is one.
     """
@@ -103,12 +109,17 @@ def require_estimable(regression: Regression) -> None:
 
 
 def starting_values(regression: Regression) -> Start:
-    """Return the best of the family's starting points."""
+    """Return the best of the family's starting points. A model with groups starts from its fit without."""
+    if isinstance(objective := objective_of(regression), Marginal):
+        start = np.append(
+            maximise(objective.fixed).coefficients, [_FIRST_GROUP_LOG_SD] * len(objective.groups)
+        )
+        return Start(start, objective.information(start))
     points, information = regression.family.starting_points(regression.design, regression.y, regression.n)
     best = max(points, key=lambda point: regression.log_density(point)[0])
     if information is None:
         return Start(best, regression.information(best))
-    return Start(best, information + np.diag(regression.prior_scales**-2.0))
+    return Start(best, information + regression.prior_density.precision)
 
 
 def maximise(
@@ -117,18 +128,20 @@ def maximise(
     """Run BFGS from ``start`` or the family's own, renewing its metric from the Hessian when it is slow."""
     require_estimable(regression)
     with serial_blas():
-        start = start or starting_values(regression)
-        coefficients, information = start.coefficients, start.information
+        start, objective = start or starting_values(regression), objective_of(regression)
+        coefficients, information = start.coefficients[: regression.n_parameters], start.information
         iterations, value = 0, -np.inf
         while True:
             allowed = min(_ITERATIONS_BETWEEN_HESSIANS, max_iterations - iterations)
-            coefficients, taken = _bfgs(regression, coefficients, information, allowed)
+            coefficients, taken = _bfgs(objective, coefficients, information, allowed)
             iterations += taken
-            previous, (value, gradient) = value, regression.log_density(coefficients)
-            information = regression.information(coefficients)
+            previous, (value, gradient) = value, objective.log_density(coefficients)
+            information = objective.information(coefficients)
             gain = float(np.sum((gradient @ _whitening(information)) ** 2) / 2)
             if gain < GAIN_TOLERANCE / 100 or iterations >= max_iterations or not value > previous + 1e-9:
-                return _assess(regression, coefficients, information, value, iterations, gain)
+                return _assess(
+                    regression, objective.with_effects(coefficients), information, value, iterations, gain
+                )
 
 
 def _whitening(information: FloatArray) -> FloatArray:
@@ -137,12 +150,12 @@ def _whitening(information: FloatArray) -> FloatArray:
 
 
 def _bfgs(
-    regression: Regression, origin: FloatArray, information: FloatArray, limit: int
+    objective: Regression | Marginal, origin: FloatArray, information: FloatArray, limit: int
 ) -> tuple[FloatArray, int]:
     whitening = _whitening(information)
 
     def loss(step: FloatArray) -> tuple[float, FloatArray]:
-        value, gradient = regression.log_density(origin + whitening @ step)
+        value, gradient = objective.log_density(origin + whitening @ step)
         return -value, -gradient @ whitening
 
     if len(origin) <= _MOST_FOR_FULL_BFGS:
@@ -178,8 +191,31 @@ def _assess(
     elif np.linalg.norm(flat_in_mean) > 0.1:
         problem = "the data do not determine the hit rate everywhere (a region or a category may have no hit)"
     elif flat.size:
-        # Two tests of one compound disagree less often the more its outcomes are correlated.
-        mean = family.mean_rate(values)
-        is_nearly_independent = np.exp(family.log_pmf(1, 2, values)) > mean * (1 - mean)
-        spread_limit = "binomial" if is_nearly_independent.mean() > 0.5 else "all or none"
+        spread_limit = _limit_reached(regression, values, flat)
     return Optimum(coefficients, information, value, iterations, gain, float(largest), spread_limit, problem)
+
+
+def _limit_reached(regression: Regression, values: FloatArray, flat: FloatArray) -> str:
+    family, parts = regression.family, split_coefficients(regression.design.bases, flat.T)
+    if np.linalg.norm(np.hstack(parts[:2])) < 0.5:
+        return "equal groups" if np.linalg.norm(np.hstack(parts)) < 0.5 else "no excess zeros"
+    # Two tests of one compound disagree less often the more its outcomes are correlated.
+    mean = family.mean_rate(values)
+    is_nearly_independent = np.exp(family.log_pmf(1, 2, values)) > mean * (1 - mean)
+    return "binomial" if is_nearly_independent.mean() > 0.5 else "all or none"
+
+
+def optimum_shift(regression: Regression, optimum: Optimum, change: FloatArray) -> FloatArray:
+    """Return how far the optimum moves, to first order, as the offsets change (parameters × rows)."""
+    at, root = optimum.coefficients[: regression.n_parameters], covariance_root(optimum.information)
+    above, below = (
+        objective_of(
+            replace(
+                regression,
+                design=replace(regression.design, offsets=regression.design.offsets + step * change),
+            )
+        )
+        for step in (_OFFSET_STEP, -_OFFSET_STEP)
+    )
+    half = (above.log_density(at)[1] - below.log_density(at)[1]) / 2 @ root @ root
+    return (above.with_effects(at + half) - below.with_effects(at - half)) / (2 * _OFFSET_STEP)

@@ -12,13 +12,17 @@ from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.design.basis import CHUNK_ROWS
 from hitprior_models.design.matrices import Design, split_coefficients
 from hitprior_models.families.family import Family
+from hitprior_models.inference.prior_density import PriorDensity
 from hitprior_models.kernels.counts import log_binomial_coefficients
 from hitprior_models.threads import map_slices
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """Each row's hits ``y`` and tests ``n``, with the model to be fitted to them. No prior is a flat one."""
+    """Each row's hits ``y`` and tests ``n``, with the model to be fitted to them. No prior is a flat one.
+
+    Its density is that of a design without groups. `Marginal` has the density of one with them.
+    """
 
     family: Family
     design: Design
@@ -33,13 +37,13 @@ class Regression:
 
     @property
     def n_parameters(self) -> int:
-        """The number of coefficients."""
-        return len(self.design.degrees)
+        """The number of coefficients, with one for each group's standard deviation."""
+        return len(self.design.degrees) + len(self.design.groups or ())
 
     @cached_property
-    def prior_scales(self) -> FloatArray:
-        """Each coefficient's prior standard deviation."""
-        return self.design.prior_scales(self.prior)
+    def prior_density(self) -> PriorDensity:
+        """The prior on the basis coefficients."""
+        return PriorDensity.of(self.prior, self.family, self.design)
 
     def take(self, rows: BoolArray | slice) -> "Regression":
         """Return the same model, in the same bases, on some of the rows."""
@@ -49,17 +53,25 @@ class Regression:
         """Return each row's expected hit rate in the assays in which it was tested."""
         return self.family.mean_rate(self.design.values(coefficients))
 
-    def log_prior(self, coefficients: FloatArray) -> FloatArray:
-        """Return the log prior density of … × coefficients, up to a constant."""
-        return -0.5 * np.sum((coefficients / self.prior_scales) ** 2, axis=-1)
+    def prior_draws(self, n_draws: int, rng: np.random.Generator) -> FloatArray:
+        """Return draws × coefficients from the prior, any groups' included."""
+        draws, groups = self.prior_density.draw(n_draws, rng), self.design.groups
+        if groups is None or self.prior is None:
+            return draws
+        sd = np.abs(rng.normal(0, self.prior.group_scale, (n_draws, len(groups))))
+        return np.hstack([draws, np.log(sd), rng.normal(0, sd[:, groups.owners])])
+
+    def with_effects(self, coefficients: FloatArray) -> FloatArray:
+        """Return the coefficients as they are, since there is no level to add."""
+        return coefficients
 
     def log_density(self, coefficients: FloatArray) -> tuple[float, FloatArray]:
-        """Return the log-likelihood plus `log_prior`, and its gradient."""
+        """Return the log-likelihood plus the log prior, and its gradient."""
         can_fuse = self.family.fused_kernel is not None and self.design.pairs == (range(2),)
         of_rows = self._fused(coefficients) if can_fuse else partial(self._log_likelihood, coefficients)
         values, gradients = zip(*map_slices(of_rows, self.n_rows, _even_share(self.n_rows)), strict=True)
-        value = sum(values) + self._constant + float(self.log_prior(coefficients))
-        return value, np.sum(gradients, axis=0) - coefficients / self.prior_scales**2
+        value = sum(values) + self._constant + float(self.prior_density.log_density(coefficients))
+        return value, np.sum(gradients, axis=0) + self.prior_density.gradient(coefficients)
 
     def information(self, coefficients: FloatArray) -> FloatArray:
         """Return minus the Hessian of `log_density`."""
@@ -72,22 +84,7 @@ class Regression:
             return np.block([[blocks[i, j] for j in range(len(matrices))] for i in range(len(matrices))])
 
         total = sum(map_slices(of_rows, self.n_rows, CHUNK_ROWS), np.zeros((1, 1)))
-        return np.diag(self.prior_scales**-2.0) - (total + total.T) / 2
-
-    def gradient_change(
-        self, coefficients: FloatArray, direction: FloatArray, amounts: FloatArray
-    ) -> FloatArray:
-        """Return the gradient's first-order change as the parameters move along ``direction``.
-
-        ``amounts`` is cases × rows, and the result is cases × coefficients.
-        """
-
-        def of_rows(rows: slice) -> FloatArray:
-            matrices, hessian = self._matrices_and_hessian(coefficients, rows)
-            changes = [matrix * (direction @ row) for matrix, row in zip(matrices, hessian, strict=True)]
-            return amounts[:, rows] @ np.vstack(changes).T
-
-        return np.sum(list(map_slices(of_rows, self.n_rows, CHUNK_ROWS)), axis=0)
+        return self.prior_density.precision - (total + total.T) / 2
 
     def pointwise(self, draws: FloatArray) -> Callable[[slice], FloatArray]:
         """Return a function that gives the log-likelihood (rows × draws) of a slice of the rows."""

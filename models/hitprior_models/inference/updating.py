@@ -109,6 +109,8 @@ def _combine(weights: Iterable[float], arrays: FloatArray) -> FloatArray:
 def _roughness(known: PriorAndHistory) -> FloatArray:
     """Return how far a standard deviation of the parameters moves the rate, in widths of its distribution."""
     location = known.family.location_weights
+    if not known.family.has_spread:
+        return np.sqrt(np.abs(known.covariance[0, 0]))
     spread = np.maximum(known.family.updated_logit_variance(known.mean, known.history), _LEAST_VARIANCE)
     shift = _combine(location, _combine(location, known.covariance)) / spread
     return np.sqrt(np.maximum(shift, np.diagonal(known.covariance)[:, :2].max(axis=1)))

@@ -11,13 +11,29 @@ from pymc.pytensorf import normalize_rng_param
 from pytensor.tensor.random.basic import uniform
 from pytensor.tensor.random.utils import normalize_size_param
 
-from hitprior_models.families.family import Family
-from hitprior_models.pymc.ops import InverseCdf, LogPmf
+from hitprior_models import InputError
+from hitprior_models.families.family import Family, family_named
+from hitprior_models.pymc.ops import InverseCdf, LogCdf, LogPmf
+
+
+def distribution_of(family: str | Family) -> Any:
+    """Return a family as a PyMC distribution, of its parameters and the number of tests ``n``.
+
+    It has a gradient and a ``logcdf``, so ``pm.Truncated`` takes it.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> import pymc as pm
+    >>> hits = hp.distribution_of("logit-normal").dist(logit=0.0, log_sd=1.0, n=1)
+    >>> pm.logcdf(hits, 0).exp().eval().round(6).item()
+    0.5
+    """
+    return _define_distribution(family_named(family))
 
 
 @cache
-def distribution_of(family: Family) -> Any:
-    """Return the distribution whose arguments are the family's parameters, and then the number of tests."""
+def _define_distribution(family: Family) -> Any:
     title = type(family).__name__
 
     class Variable(SymbolicRandomVariable):
@@ -41,7 +57,10 @@ def distribution_of(family: Family) -> Any:
 
         @classmethod
         def dist(cls, *arguments: Any, **kwargs: Any) -> Any:
-            *values, n = map(pt.as_tensor_variable, arguments)
+            names = [*family.parameters, "n"][len(arguments) :]
+            if missing := [name for name in names if name not in kwargs]:
+                raise InputError(f"The {family} distribution needs {' and '.join(missing)} too.")
+            *values, n = map(pt.as_tensor_variable, (*arguments, *map(kwargs.pop, names)))
             return super().dist([*(value.astype("float64") for value in values), n.astype("int64")], **kwargs)
 
         def support_point(rv: Any, size: Any, *arguments: Any) -> Any:
@@ -50,6 +69,9 @@ def distribution_of(family: Family) -> Any:
 
         def logp(value: Any, *arguments: Any, **_: Any) -> Any:
             return _elementwise(LogPmf(family), value, arguments)
+
+        def logcdf(value: Any, *arguments: Any, **_: Any) -> Any:
+            return _elementwise(LogCdf(family), value, arguments)
 
     return HitCounts
 

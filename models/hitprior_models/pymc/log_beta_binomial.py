@@ -1,6 +1,4 @@
-"""The paper's family as a PyMC distribution with named arguments."""
-
-from typing import Any
+"""The paper's family as a PyMC distribution."""
 
 from hitprior_models.families.beta_binomial import BetaShapes
 from hitprior_models.pymc.distribution import distribution_of
@@ -34,8 +32,3 @@ class LogBetaBinomial(_Base):  # type: ignore[misc, valid-type]
 
     # PyMC does not let a distribution inherit these.
     rv_type, rv_op = _Base.rv_type, _Base.rv_op
-
-    @classmethod
-    def dist(cls, log_a: Any, log_b: Any, n: Any, **kwargs: Any) -> Any:
-        """Make the variable outside a model."""
-        return super().dist(log_a, log_b, n, **kwargs)

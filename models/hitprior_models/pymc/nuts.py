@@ -20,8 +20,8 @@ from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor.sharedvar import SharedVariable
 
 from hitprior_models.arrays import FloatArray
-from hitprior_models.inference.dimensions import prior_scale_name, term_dims
-from hitprior_models.inference.laplace import CHAINS, posterior_root
+from hitprior_models.inference.laplace import posterior_root
+from hitprior_models.inference.marginal import Marginal
 from hitprior_models.inference.optimise import Optimum
 from hitprior_models.inference.regression import Regression
 from hitprior_models.pymc.regression_model import model_inputs, pymc_model
@@ -29,7 +29,7 @@ from hitprior_models.threads import available_jobs, serial_blas
 
 # Whitening has done most of the work of a warm-up.
 TUNING_DRAWS = 200
-_NEXT_ACCEPTANCE = {0.8: 0.95, 0.95: 0.99}
+_HIGHER_ACCEPTANCE = (0.95, 0.99)
 _LONGER_RUN = 3
 _ROWS_IN_A_PIECE = 17_000
 # PyTensor changes its global settings while it compiles.
@@ -41,13 +41,13 @@ _compiled: dict[object, tuple[Any, list[str]]] = {}
 class Effort:
     """The acceptance rate that sets the step size, and how many transitions make one kept draw."""
 
-    acceptance: float = 0.8
+    acceptance: float
     thinning: int = 1
 
     def greater(self, diverged: bool) -> "Effort | None":
         """Return what to try after a failed run: smaller steps, longer chains, or nothing."""
         if diverged:
-            acceptance = _NEXT_ACCEPTANCE.get(self.acceptance)
+            acceptance = next((higher for higher in _HIGHER_ACCEPTANCE if higher > self.acceptance), None)
             return None if acceptance is None else replace(self, acceptance=acceptance)
         return replace(self, thinning=_LONGER_RUN) if self.thinning == 1 else None
 
@@ -63,38 +63,46 @@ class Chains:
 def run_nuts(
     regression: Regression,
     mode: Optimum,
-    n_draws: int,
+    shape: tuple[int, int],
     seed: int,
     effort: Effort,
     advance: Callable[[float], None],
 ) -> Chains:
-    """Run four chains from near the mode.
+    """Run chains × draws from near the mode. ``advance`` is told each share of the work as it is done."""
+    density, (n_chains, n_draws) = pymc_density(regression), shape
+    size, n_whitened = len(mode.coefficients), regression.n_parameters
+    centre, root = mode.coefficients[:n_whitened], posterior_root(regression, mode.information)
+    levels = Marginal(regression).effects_near(centre) if regression.design.groups else None
 
-    ``advance`` is told each share of the work as it is done.
-    """
-    density = pymc_density(regression)
-    centre, size = mode.coefficients, regression.n_parameters
-    root = posterior_root(regression, mode.information)
+    def coefficients_at(position: FloatArray) -> FloatArray:
+        head = centre + root @ position[:n_whitened]
+        return head if levels is None else np.concatenate([head, levels.effects(head, position[n_whitened:])])
 
     def whitened_density(position: FloatArray) -> tuple[float, FloatArray]:
-        value, gradient = density(centre + root @ position)
-        return value, gradient @ root
+        coefficients = coefficients_at(position)
+        value, gradient = density(coefficients)
+        if levels is None:
+            return value, gradient @ root
+        log_jacobian, d_head, d_scores = levels.pull_back(
+            coefficients[:n_whitened], position[n_whitened:], gradient[n_whitened:]
+        )
+        return value + log_jacobian, np.concatenate([(gradient[:n_whitened] + d_head) @ root, d_scores])
 
     model = from_pyfunc(
         size,
         make_logp_fn=lambda: whitened_density,
-        make_expand_fn=lambda *_: lambda position: {"parameters": centre + root @ position},
+        make_expand_fn=lambda *_: lambda position: {"parameters": coefficients_at(position)},
         expanded_dtypes=[np.dtype("float64")],
         expanded_shapes=[(size,)],
         expanded_names=["parameters"],
         make_initial_point_fn=lambda chain_seed: np.random.default_rng(chain_seed).uniform(-1, 1, size),
     )
-    trace = _sample(model, n_draws * effort.thinning, seed, effort.acceptance, advance)
+    trace = _sample(model, n_chains, n_draws * effort.thinning, seed, effort.acceptance, advance)
     kept = {"diverging": "diverging", "energy": "energy", "logp": "lp", "depth": "tree_depth"}
     kept |= {"n_steps": "n_steps", "step_size": "step_size", "mean_tree_accept": "acceptance_rate"}
     statistics = trace["sample_stats"].to_dataset()[list(kept)].rename(kept).drop_attrs()
     # A divergence counts even if its draw is thinned away.
-    diverging = statistics["diverging"].to_numpy().reshape(CHAINS, n_draws, effort.thinning).any(axis=2)
+    diverging = statistics["diverging"].to_numpy().reshape(n_chains, n_draws, effort.thinning).any(axis=2)
     statistics = statistics.thin(draw=effort.thinning).assign_coords(draw=np.arange(n_draws))
     draws = trace["posterior"]["parameters"].to_numpy()[:, :: effort.thinning]
     return Chains(draws, statistics.assign(diverging=(("chain", "draw"), diverging)))
@@ -105,16 +113,18 @@ def pymc_density(regression: Regression) -> Callable[[FloatArray], tuple[float, 
 
     It is summed over pieces of the rows, so that the graph's intermediate vectors stay in cache.
     """
+    design, has_named_priors = regression.design, bool(regression.prior and regression.prior.terms)
     with _compiling:
-        if (structure := (regression.family, regression.design.pairs)) not in _compiled:
+        if (
+            structure := (regression.family, design.pairs, bool(design.groups), has_named_priors)
+        ) not in _compiled:
             _compiled[structure] = _compile_density(regression)
         compiled, input_names = _compiled[structure]
     starts, pieces = range(0, regression.n_rows, _ROWS_IN_A_PIECE), []
     for start in starts:
         inputs = model_inputs(regression.take(slice(start, start + _ROWS_IN_A_PIECE)))
-        # Every piece has the prior, so each takes an equal share of its precision.
-        for name in set(map(prior_scale_name, term_dims(regression.family, regression.design.bases))):
-            inputs[name] = inputs[name] * np.sqrt(len(starts))
+        # Every piece has an equal share of the prior.
+        inputs["prior_share"] = np.array(1 / len(starts))
         pieces.append([inputs[name] for name in input_names])
 
     def density(parameters: FloatArray) -> tuple[float, FloatArray]:
@@ -125,13 +135,13 @@ def pymc_density(regression: Regression) -> Callable[[FloatArray], tuple[float, 
 
 
 def _sample(
-    model: Any, n_draws: int, seed: int, acceptance: float, advance: Callable[[float], None]
+    model: Any, n_chains: int, n_draws: int, seed: int, acceptance: float, advance: Callable[[float], None]
 ) -> xr.DataTree:
     done = 0.0
 
     def report(chains: list[Any]) -> None:
         nonlocal done
-        before, done = done, sum(chain.finished_draws / chain.total_draws for chain in chains) / CHAINS
+        before, done = done, sum(chain.finished_draws / chain.total_draws for chain in chains) / n_chains
         advance(done - before)
 
     # A blocking call would swallow Ctrl-C and return the draws made so far.
@@ -140,8 +150,8 @@ def _sample(
             model,
             draws=n_draws,
             tune=TUNING_DRAWS,
-            chains=CHAINS,
-            cores=min(CHAINS, available_jobs()),
+            chains=n_chains,
+            cores=min(n_chains, available_jobs()),
             seed=seed,
             target_accept=acceptance,
             save_warmup=False,
@@ -162,7 +172,8 @@ def _compile_density(example: Regression) -> tuple[Any, list[str]]:
     ``nutpie.compile_pymc_model`` fixes the number of coefficients, so it would compile for every degree.
     """
     model = pymc_model(example.take(slice(2)))
-    log_density, parameters = model.logp(), pt.dvector("parameters")
+    parameters, prior_share = pt.dvector("parameters"), pytensor.shared(1.0, name="prior_share")
+    log_density = model.observedlogp + prior_share * model.logp([*model.free_RVs, *model.potentials])
     sizes = [model.dim_lengths[model.named_vars_to_dims[variable.name][0]] for variable in model.free_RVs]
     parts = [parameters[start:stop] for start, stop in pairwise([0, *accumulate(sizes)])]
     log_density = graph_replace(log_density, dict(zip(model.value_vars, parts, strict=True)))

@@ -85,6 +85,28 @@ class LogPmf(_FamilyOp):
         return [*counts, cotangents[0] * outputs[1]]
 
 
+class LogCdf(LogPmf):
+    """The same for the log of ``P(Y <= y)``, as a sum of the pmf."""
+
+    def function(self) -> Callable[..., Any]:
+        """Return the computation."""
+        fill = type(self.family).kernel
+
+        def log_cdf(y: Any, n: Any, values: Any) -> Any:
+            value, gradient = np.where(y < 0, -np.inf, 0.0), np.zeros(values.shape)
+            for row in np.flatnonzero((y >= 0) & (y < n)):
+                ones = np.ones(int(y[row]) + 1)
+                counts, out = np.cumsum(ones) - 1, np.empty((len(values) + 1, len(ones)))
+                fill(counts, n[row] * ones, np.outer(values[:, row].copy(), ones), out)
+                add_binomial_coefficients(counts, n[row] * ones, out)
+                terms = np.exp(out[0] - out[0].max())
+                value[row] = min(out[0].max() + np.log(terms.sum()), 0.0)
+                gradient[:, row] = (out[1:] * terms).sum(axis=1) / terms.sum()
+            return value, gradient
+
+        return log_cdf
+
+
 class InverseCdf(_FamilyOp):
     """Vectors of levels and of ``n``, and parameters × rows, to those quantiles of the counts."""
 

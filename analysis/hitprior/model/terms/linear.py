@@ -1,12 +1,13 @@
 """A column that enters linearly: a number, or a category with a coefficient for each level but one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from pandas.api.types import is_numeric_dtype
 
 from hitprior.model.encoded import Encoded
-from hitprior.model.levels import level_codes, levels_of
+from hitprior.model.levels import is_flag, labels_of, level_codes
 from hitprior.model.terms.term import Term
 from hitprior.screens.compounds import Compounds, column
 from hitprior_models.arrays import FloatArray
@@ -27,8 +28,10 @@ class Linear(Term):
 
     def learn(self, rows: Compounds) -> tuple[Term, ...]:
         """Find out whether the column is a category."""
-        levels = levels_of(column(rows.compounds, self.name))
-        return (Category(self.name, tuple(levels)) if levels else Linear(self.name),)
+        values = column(rows.compounds, self.name)
+        return (
+            (self,) if is_numeric_dtype(values) and not is_flag(values) else Category(self.name).learn(rows)
+        )
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Category(Linear):
 
     kind = "category"
     stored: ClassVar = {"column": "name", "levels": "labels"}
-    labels: tuple[str, ...]
+    labels: tuple[str, ...] = ()
 
     @property
     def levels(self) -> dict[str, tuple[str, ...]]:
@@ -48,6 +51,10 @@ class Category(Linear):
     def variable_names(self) -> list[str]:
         """``name[label]`` for each label but the first."""
         return [f"{self.name}[{label}]" for label in self.labels[1:]]
+
+    def learn(self, rows: Compounds) -> tuple[Term, ...]:
+        """Find the labels."""
+        return (replace(self, labels=labels_of(column(rows.compounds, self.name))),)
 
     def encode(self, rows: Compounds) -> dict[str, FloatArray]:
         """Return the position of each row's label."""

@@ -1,5 +1,6 @@
 """A full polynomial in some descriptors, cross terms included."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import comb
 from numbers import Integral
@@ -58,12 +59,15 @@ class Polynomial(Term):
         curved = Polynomial(tuple(name for name in self.descriptors if name not in flags), self.degree)
         return (curved, *(term for name in flags for term in Linear(name).learn(rows)))
 
-    def domain(self, rows: Encoded) -> Domain:
+    def domain(self, rows: Encoded, bases: Sequence[Basis]) -> Domain:
         """Return the bulk of the training compounds, since a polynomial swings widely beyond it."""
         if not self.descriptors:
             return Domain()
         values = rows.matrix(self.descriptors)
-        region = Region.estimate(Basis.estimate(values, self.descriptors, self.exponents), values)
+        basis = bases[0].leading(self.descriptors, self.exponents) or Basis.estimate(
+            values, self.descriptors, self.exponents
+        )
+        region = Region.estimate(basis, values)
         ends = np.transpose([region.lower, region.centre, region.upper, region.lower, region.upper]).tolist()
         return Domain(
             {name: Range(*each) for name, each in zip(self.descriptors, ends, strict=True)},

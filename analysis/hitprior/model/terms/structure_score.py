@@ -1,5 +1,6 @@
 """The fingerprint score as a term."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import ceil, floor
 
@@ -13,6 +14,7 @@ from hitprior.model.terms.term import Record, Term
 from hitprior.screens.compounds import Compounds
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
+from hitprior_models.design.basis import Basis
 
 FINGERPRINT = "fingerprint"
 
@@ -42,9 +44,9 @@ class StructureScore(Term):
         assert self.score is not None
         return {FINGERPRINT: self.score.apply(_fingerprints(rows))}
 
-    def domain(self, rows: Encoded) -> Domain:
+    def domain(self, rows: Encoded, bases: Sequence[Basis]) -> Domain:
         """Round the range: an exact score would show that one structure was among the training compounds."""
-        exact = super().domain(rows).ranges[FINGERPRINT]
+        exact = super().domain(rows, bases).ranges[FINGERPRINT]
         lower, typical, upper = (round(value, 2) for value in (exact.lower, exact.typical, exact.upper))
         return Domain(
             {

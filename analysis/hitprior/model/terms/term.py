@@ -1,6 +1,7 @@
 """What every term provides. The defaults are those of one numeric column that enters linearly."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -12,6 +13,7 @@ from hitprior.model.levels import as_numbers
 from hitprior.screens.compounds import Compounds, column
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray, IntArray
+from hitprior_models.design.basis import Basis
 from hitprior_models.design.region import range_and_median
 
 type Record = dict[str, Any]
@@ -69,6 +71,15 @@ class Term(ABC):
         """Columns × variables: each column as a monomial. Its degree sets the width of its prior."""
         return np.eye(self.n_columns, dtype=np.int64)
 
+    @property
+    def parts(self) -> tuple["Term", ...]:
+        """The simple terms that it is made of, which learn, encode and set limits."""
+        return (self,)
+
+    def map_parts(self, change: Callable[["Term"], Sequence["Term"]]) -> Sequence["Term"]:
+        """Return what the term becomes when each part is replaced by any number of others."""
+        return change(self)
+
     def learn(self, rows: Compounds) -> tuple["Term", ...]:
         """Return the term, or the terms that it stands for, with what they need to know of these rows."""
         return (self,)
@@ -85,7 +96,7 @@ class Term(ABC):
         """Return what it adds to the linear predictor without a coefficient."""
         return 0.0
 
-    def domain(self, rows: Encoded) -> Domain:
+    def domain(self, rows: Encoded, bases: Sequence[Basis]) -> Domain:
         """Return the limits of prediction, given the training rows: their least and greatest values."""
         ranges = {}
         for name in self.predictors:
@@ -107,10 +118,7 @@ class Term(ABC):
     @classmethod
     def from_record(cls, record: Record) -> "Term":
         """Return the term that `to_record` stored."""
-        values = {attribute: record[name] for name, attribute in cls.stored.items()}
-        return cls(
-            **{name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
-        )
+        return cls(**{attribute: freeze(record[name]) for name, attribute in cls.stored.items()})
 
 
 def term_from_record(record: Record) -> Term:
@@ -118,3 +126,8 @@ def term_from_record(record: Record) -> Term:
     if record["kind"] not in TERMS:
         raise InputError(f'it has a term of the kind "{record["kind"]}", which is not defined here')
     return TERMS[record["kind"]].from_record(record)
+
+
+def freeze(value: Any) -> Any:
+    """Return what JSON gave, with tuples for its lists."""
+    return tuple(map(freeze, value)) if isinstance(value, list) else value

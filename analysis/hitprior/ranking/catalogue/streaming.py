@@ -20,12 +20,13 @@ from hitprior import __version__
 from hitprior.fitting.result import Fit
 from hitprior.io.layout import Layout
 from hitprior.io.paths import check_not_input, checksum_files, find_files
+from hitprior.model.fitted import require_fit
 from hitprior.ranking.candidates import as_candidates, check_history, on_model_scale, rename_clashing
 from hitprior.ranking.catalogue.parts import PartNote, Parts, read_note
 from hitprior.ranking.catalogue.pieces import Pieces
 from hitprior.ranking.picking import Budget
 from hitprior.ranking.ranked_table import THRESHOLD, Criteria, Ranking
-from hitprior.ranking.scoring import count_statuses, describe_scores, model_id, require_fit, score
+from hitprior.ranking.scoring import count_statuses, describe_scores, model_id, score
 from hitprior.ranking.writers import write_ranking, writer_for
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.outputs import PathLike, lock_output, publish, resolve_path

@@ -2,6 +2,7 @@
 
 from hitprior import plot
 from hitprior.model.fitted import METHOD_NAMES
+from hitprior.model.specification import DEFAULT_PRIOR
 from hitprior.report.page.blocks import Block, Bullets, Facts, Heading, Note, Paragraph, Section, Table
 from hitprior.report.page.phrases import fit_name, picture
 from hitprior.workflows.absent import Absent
@@ -81,10 +82,12 @@ def checks_section(study: Study) -> Section:
 def diagnostics_section(study: Study) -> Section:
     """Say how the posterior was drawn, and whether that worked."""
     fit, found = study.posterior, study.posterior.diagnostics
+    prior = fit.spec.prior or DEFAULT_PRIOR
     facts = {
         "Model": fit_name(fit),
         "Coefficients": f"{fit.n_parameters}",
-        "Prior": str(fit.spec.prior),
+        "Prior": f"normal, with sd {prior.intercept_scale:g} for an intercept and "
+        f"{prior.term_scale:g} / d^{prior.decay:g} at degree d",
         "Method": METHOD_NAMES[fit.method],
         "Draws": f"{len(fit.draws):,}",
         "Converged": "yes" if fit.converged else "no",

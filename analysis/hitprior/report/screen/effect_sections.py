@@ -88,10 +88,9 @@ def effects_section(study: Study) -> Section:
             picture(
                 "effects",
                 lambda: plot.effects(fit, jackknife=None if isinstance(jackknife, Absent) else jackknife),
-                "The mean hit rate along each descriptor. The curve holds the other descriptors at their "
-                "medians. Dots are observed rates, and red dashes what the model expects of the same "
-                "compounds, whose other descriptors are not at their medians: judge the fit by dot against "
-                "dash.",
+                "The mean hit rate along each descriptor, averaged over the compounds' other descriptors. "
+                "Filled dots are observed rates, adjusted for those other descriptors: where the model "
+                "fits, they lie on the curve. Hollow dots are the rates as observed.",
             ),
             Table(
                 "effect_curves",

@@ -11,8 +11,9 @@ from hitprior.evaluation.model_scores import BIC_TIE
 from hitprior.plot import style
 from hitprior.report.page.blocks import Block, Bullets, Heading, Note, Paragraph, Section, Table
 from hitprior.report.page.phrases import counted, fit_name, model_name, picture, series
-from hitprior.workflows.screen_study import Study
+from hitprior.workflows.screen_study import Study, Tails
 
+_COMPARED = ["bic", "elpd_diff", "se_diff", "weight"]
 _METHODS = {"nuts": "NUTS", "laplace": "Laplace"}
 
 
@@ -152,15 +153,16 @@ def degree_section(study: Study) -> Section:
 
 
 def comparison_section(study: Study) -> Section:
-    """Set the posterior beside the leading models and the plain binomial."""
+    """Set the posterior beside the leading models and the other families."""
     names = {name: fit_name(fit) for name, fit in study.compared.items()}
     table = pd.DataFrame(study.comparison).rename(index=names)
-    findings = _comparison_findings(study, names)
+    findings = [*_comparison_findings(study, names), *([_tails_in_words(study.tails)] if study.tails else [])]
     blocks: list[Block] = [
         Paragraph(
             "BIC favours the simplest model that will do. Leave-one-out cross-validation (LOO) and WAIC "
             "ask which best predicts a compound that it has not seen. The binomial model gives all "
-            "compounds with the same descriptors the same hit rate."
+            "compounds with the same descriptors the same hit rate. The logit-normal lets their rates "
+            "differ, as the beta does, but has a heavier tail of frequent hitters."
         ),
         *map(Paragraph, findings),
         picture(
@@ -172,7 +174,7 @@ def comparison_section(study: Study) -> Section:
         ),
         Table(
             "comparison",
-            table.reset_index(),
+            table.reindex(columns=table.columns.union(_COMPARED, sort=False)).reset_index(),
             "The models, best first by LOO. BIC is a deviance, so lower is better; WAIC and LOO are log "
             "densities, so higher is better. The weight is a model's share in the best-predicting mixture.",
             {
@@ -199,8 +201,21 @@ def comparison_section(study: Study) -> Section:
     return Section("Model comparison", blocks, findings)
 
 
+def _tails_in_words(tails: Tails) -> str:
+    gap = f"{abs(tails.gain):,.1f} ± {tails.error:,.1f} in LOO log density, with the same terms"
+    if not tails.is_clear:
+        return f"The beta and the logit-normal describe this screen about equally well: they differ by {gap}."
+    if tails.gain > 0:
+        return (
+            "The logit-normal, whose tail of frequent hitters is heavier, describes this screen better than "
+            f"the beta, by {gap}."
+        )
+    return f"The beta describes this screen better than the logit-normal, by {gap}."
+
+
 def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:
-    table, behind = study.comparison.dropna(subset="elpd_diff"), study.clearly_behind
+    behind = study.clearly_behind
+    table = study.comparison.loc[behind.index]
     if len(table) < 2:
         return ["Too few of the models converged for a comparison."]
 

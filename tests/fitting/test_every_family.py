@@ -47,6 +47,12 @@ def test_bfgs_and_pymc_share_one_density(library, model):
 
 
 def test_nuts_and_importance_sampling_agree(library, model, posterior):
+    if "logit_zero" in model.family.parameters:
+        # This screen has no inert compounds, so the posterior of their share is far from normal.
+        assert posterior.converged
+        with pytest.warns(hp.ConvergenceWarning, match="Pareto k"):
+            hp.sample(library, model, method="laplace", seed=1)
+        return
     resampled = hp.sample(library, model, method="laplace", seed=1)
     assert posterior.converged
     assert (np.abs(posterior.estimate - resampled.estimate) < 0.3 * posterior.draws.std(axis=0)).all()
@@ -65,7 +71,7 @@ def test_effects_and_checks_find_the_simulated_rates(library, posterior):
     assert slope.ratio == pytest.approx(np.exp(0.45 / 1.2), rel=0.1)
     assert slope.assay_lower <= slope.lower < slope.ratio < slope.upper <= slope.assay_upper
     assert hp.check(posterior).statistics.verdict["hits in all"] == "fits"
-    assert np.isfinite(hp.kfold(posterior.refit(library), library, 2, groups="heavy_atoms").elpd)
+    assert np.isfinite(hp.kfold(hp.fit(library, posterior.model), library, 2, groups="heavy_atoms").elpd)
 
 
 def test_a_saved_model_loads_the_same(library, posterior, tmp_path):
@@ -90,7 +96,9 @@ def test_ranked_intervals_hold_the_true_rates(library, posterior):
     values = Prediction.of(posterior, table).parameter_draws(1)[:, 0]
     rates = expit(posterior.family.logit_quantile(values, rng.standard_normal(len(table))))
     ranking = hp.rank(posterior, table.assign(true_rate=rates, n_active=rng.binomial(30, rates)))
-    assert ranking.true_rate.between(ranking.lower, ranking.upper).mean() == pytest.approx(0.9, abs=0.03)
+    covered = ranking.true_rate.between(ranking.lower, ranking.upper)
+    # An interval that starts at 0 leaves nothing out below.
+    assert covered.mean() == pytest.approx(0.9 + 0.05 * (ranking.lower == 0).mean(), abs=0.03)
     shares = hp.explain(posterior, ranking.head(5)).drop(columns="compound_id")
     np.testing.assert_allclose(shares.sum(axis=1), logit(ranking.hit_rate.head(5)))
     chosen = hp.pick(posterior, ranking, 200)

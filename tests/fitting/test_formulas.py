@@ -134,8 +134,8 @@ def test_what_hitprior_computes_can_be_named_and_is_computed_for_candidates():
     )
     fit = hp.fit(table, hp.Model("psa + ionisation", family="binomial"))
     assert fit.summary().table.log_odds["psa"] == pytest.approx(0.01, rel=1e-3)
-    ranking = hp.rank(fit, ["CCCCCCO", "OC(=O)c1ccc(S(N)(=O)=O)cc1"])
-    assert ranking.psa.tolist() == pytest.approx([97.46, 20.23])
+    ranking = hp.rank(fit, ["CCCCCCO", "CC(=O)Oc1ccccc1C(=O)O"])
+    assert ranking.psa.tolist() == pytest.approx([63.6, 20.23])
 
 
 def test_an_effect_moves_a_variable_in_every_term_and_by_level(table):

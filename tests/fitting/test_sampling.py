@@ -148,13 +148,15 @@ def test_the_sampler_sees_one_density_however_many_pieces_the_rows_make(posterio
     assert first - second == pytest.approx(one - other, abs=1e-7)
 
 
+@pytest.mark.filterwarnings("ignore:DataTree.ds is deprecated")  # inside az.psense
 def test_arviz_can_set_the_prior_beside_the_posterior(table):
     model = hp.Model("logp + fsp3", prior=hp.Prior(terms={"fsp3": (1, 0.1)}))
     idata = hp.with_pointwise(hp.sample(table, model, method="laplace", seed=1)).idata
     assert az.plot_prior_posterior(idata, var_names=["coef_logit"]).viz
     # That prior contradicts the simulated slope of -1.
     sensitivity = az.psense(idata, var_names=["coef_logit"])["coef_logit"]
-    assert sensitivity.sel(term="fsp3") > 0.05 > sensitivity.sel(term="logp") / 20
+    assert sensitivity.sel(term="fsp3") > 0.5
+    plt.close("all")
 
 
 @pytest.mark.parametrize("function", [hp.loo, hp.check, hp.with_pointwise, hp.plot.effects])

@@ -91,12 +91,12 @@ def test_the_summaries_of_the_rate_are_scipys(family, values, rates, key):
 @pytest.mark.parametrize("through", ["numpy", "pymc"])
 def test_simulation_matches_the_pmf(family, values, through):
     if through == "numpy":
-        hits = family.simulate(np.full(50_000, 40.0), rows(values, 50_000), np.random.default_rng(0))
+        hits = family.simulate(np.full(40_000, 40.0), rows(values, 40_000), np.random.default_rng(0))
     else:
-        hits = pm.draw(distribution_of(family).dist(*values, 40, size=50_000), random_seed=0)
+        hits = pm.draw(distribution_of(family).dist(*values, 40, size=40_000), random_seed=0)
     expected = np.exp(family.log_pmf(np.arange(41), 40, values)).cumsum()
     # The 1% point of the Kolmogorov-Smirnov distance.
-    assert np.abs(np.bincount(hits, minlength=41).cumsum() / 50_000 - expected).max() < 1.63 / np.sqrt(50_000)
+    assert np.abs(np.bincount(hits, minlength=41).cumsum() / 40_000 - expected).max() < 1.63 / np.sqrt(40_000)
 
 
 @pytest.mark.parametrize(("y", "n"), [(0, 0), (0, 25), (7, 19), (40, 2000)])

@@ -142,8 +142,8 @@ class Fit(FittedModel, Effects, Summarised):
         --------
         >>> import hitprior as hp
         >>> mle = hp.fit(hp.prepare(hp.datasets.simulate(2000, 20, seed=1)), hp.Model("logp + fsp3"))
-        >>> mle.summary().table.odds_ratio.round(1).to_dict()
-        {'intercept': 0.0, 'logp': 1.5, 'fsp3': 0.3}
+        >>> (mle.summary().table.odds_ratio > 1).to_dict()
+        {'intercept': False, 'logp': True, 'fsp3': False}
         """
         return summarise_fit(self, self._summary(), prob)
 

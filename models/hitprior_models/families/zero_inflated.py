@@ -21,7 +21,7 @@ def _fill_log_pmf(y: FloatArray, n: FloatArray, values: FloatArray, out: FloatAr
     for row in range(len(y)):
         softplus, inert_share = softplus_and_expit(values[2, row])
         # Only a compound without a hit may be inert, with these log odds.
-        mixing, is_inert = softplus_and_expit(values[2, row] - out[0, row]) if y[row] == 0 else (0.0, 0.0)
+        mixing, is_inert = softplus_and_expit(values[2, row] - out[0, row] if y[row] == 0 else -np.inf)
         out[0, row] += mixing - softplus
         out[1, row] *= 1 - is_inert
         out[2, row] *= 1 - is_inert

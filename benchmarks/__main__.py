@@ -24,6 +24,7 @@ ACCURACY = [
     "real_screens",
     "assay_halves",
     "ranking",
+    "ranking_coverage",
     "shared_model",
     "clemons_shapes",
 ]

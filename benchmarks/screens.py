@@ -1,5 +1,6 @@
-"""The kinds of simulated screen on which coverage is measured."""
+"""The screens that the benchmarks share: kinds of simulated ones, and the public ones."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from scipy import stats
 from scipy.special import expit, logit
 
 import hitprior as hp
+from benchmarks.harness import data_folder, quick
 
 # Arguments of hp.datasets.simulate.
 KINDS: dict[str, dict[str, Any]] = {
@@ -47,3 +49,13 @@ class UnlikeAssays:
         log_odds = logit(stats.beta.ppf(_LEVELS[:, None], np.exp(log_a), np.exp(log_b)))
         by_assay = expit(log_odds[..., None] + self.log_odds).mean(axis=0)
         return expit(np.mean([logit(by_assay[:, meets].mean(axis=1)) for meets in self.meets], axis=0))
+
+
+def public_screens() -> Iterator[tuple[str, hp.Collection]]:
+    """Yield ToxCast, Clemons, and the PubChem compounds with 15 tests or more."""
+    if not quick():
+        yield "ToxCast", hp.prepare(hp.datasets.toxcast())
+        yield "Clemons", hp.prepare(hp.datasets.clemons())
+    name = "pubchem25_sample50k.csv.gz" if quick() else "pubchem25_matrix.csv.gz"
+    table = pd.read_csv(data_folder() / "screens" / name, nrows=2500 if quick() else None)
+    yield "PubChem", hp.prepare(hp.read_screen(table[table.iloc[:, 1:].count(axis=1) >= 15]))

@@ -13,14 +13,18 @@ from .evaluation.pointwise import with_pointwise
 from .evaluation.selection import scan_degrees, stepwise
 from .evaluation.sensitivity import prior_sensitivity
 from .fitting.entry_points import build_model, fit, load, sample
+from .fitting.ranker import Ranker
 from .fitting.result import Fit
 from .io.layout import Layout
 from .model.specification import Model
 from .ranking.backtesting.runner import backtest
+from .ranking.calibrating import fit_ranker
 from .ranking.catalogue.streaming import rank_catalogue
 from .ranking.explanation import explain
 from .ranking.picking import pick
+from .ranking.retiring import frequent_hitters
 from .ranking.scoring import rank
+from .ranking.substructures import draw
 from .ranking.writers import write_ranking
 from .screens.cleaning.preparation import prepare
 from .screens.collection import Collection
@@ -39,6 +43,7 @@ __all__ = [
     "Model",
     "Prior",
     "Protocol",
+    "Ranker",
     "Screen",
     "backtest",
     "build_model",
@@ -49,8 +54,11 @@ __all__ = [
     "describe",
     "distribution_of",
     "diversity",
+    "draw",
     "explain",
     "fit",
+    "fit_ranker",
+    "frequent_hitters",
     "jackknife",
     "kfold",
     "limit_jobs",

@@ -6,7 +6,7 @@ import pytest
 from rdkit import Chem
 
 from hitprior.chemistry.counterions import COUNTER_IONS, SALT_FORMERS, SOLVENTS
-from hitprior.chemistry.depiction import parent_svg
+from hitprior.chemistry.depiction import drawable_parent, svg_of
 from hitprior.chemistry.parents import StructureError, parent
 
 PAMOIC_ACID = "OC(=O)c1cc2ccccc2c(Cc2c(O)c(C(O)=O)cc3ccccc23)c1O"
@@ -130,6 +130,6 @@ def test_a_mark_that_may_stand_for_other_atoms_is_never_ignored(marks, reason):
 
 
 def test_a_racemate_is_not_drawn_as_one_enantiomer():
-    either, one = (parent_svg(f"CC[C@H](C)O{marks}") for marks in (" |&1:2|", " |w:1|"))
+    either, one = (svg_of(drawable_parent(f"CC[C@H](C)O{marks}"), {}) for marks in (" |&1:2|", " |w:1|"))
     # The label "and1" is drawn as four more outlines.
     assert either.count("<path") == one.count("<path") + 4

@@ -10,6 +10,12 @@ from hitprior_models.families.family import FAMILIES, Family
 from hitprior_models.families.updated_rates import History
 from hitprior_models.pymc.distribution import distribution_of
 
+
+def heavy_tailed(score):
+    up, down = np.exp(np.arcsinh(score)) / 2, np.exp(-np.arcsinh(score)) / 2
+    return expit(-3 + 0.9 * score + 0.2 * (up**2 - 0.25) - 0.55 * 0.81 * (down**2 - 0.25))
+
+
 # For each family: values of its parameters, and the distribution of the rate that they stand for, as SciPy
 # has it. That is given as a quantile function.
 RATES = {
@@ -17,6 +23,7 @@ RATES = {
     "beta-binomial": ([logit(0.08), np.log(25)], stats.beta(2, 23).ppf),
     "beta-binomial-shapes": (np.log([0.7, 9]), stats.beta(0.7, 9).ppf),
     "logit-normal": ([-3, np.log(1.4)], lambda level: expit(stats.norm.ppf(level, -3, 1.4))),
+    "heavy-tailed": ([-3, np.log(0.9), np.log(0.2)], lambda level: heavy_tailed(stats.norm.ppf(level))),
     "zero-inflated-beta-binomial": (
         [logit(0.08), np.log(25), logit(0.3)],
         lambda level: stats.beta(2, 23).ppf(np.maximum(level - 0.3, 0) / 0.7),

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,10 @@ from sklearn.metrics import roc_auc_score
 import hitprior as hp
 from hitprior.model.terms.offset import AssayOffset
 from hitprior.ranking.backtesting.baselines import scaffold_score
+from hitprior.ranking.backtesting.calibration import describe_misfits
 from hitprior.ranking.backtesting.holdout import held_out_assays, held_out_scaffolds
-from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination
-from hitprior.ranking.backtesting.split import Split
+from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, share_of_hits
+from hitprior.ranking.backtesting.split import FINGERPRINT_MODEL, Split
 from hitprior.ranking.inputs import FLAG_FEATURES
 
 MODEL = hp.Model.polynomial("logp", covariates="fingerprint", prior=hp.Prior())
@@ -65,7 +67,12 @@ def test_no_score_depends_on_the_held_out_outcomes(described):
 
     def scores(library):
         split = Split.of(library, held_out, None)
-        return split.model_rates(MODEL)[0] | split.baseline_scores()
+        return (
+            split.model_rates(
+                {"ranker": hp.fit_ranker, FINGERPRINT_MODEL: partial(hp.fit, descriptors=MODEL)}
+            )[0]
+            | split.baseline_scores()
+        )
 
     np.testing.assert_equal(
         scores(flipped(described, described.outcomes.assay.isin(held_out))), scores(described)
@@ -128,7 +135,9 @@ def test_no_model_learns_from_the_history_of_unseen_scaffolds(described):
 
     def priors(library):
         split = Split.of(library, described.assays[::2], unseen)
-        return split.model_rates(model)[0]["descriptors + fingerprint"]
+        return split.model_rates({FINGERPRINT_MODEL: partial(hp.fit, descriptors=model)})[0][
+            "descriptors + fingerprint"
+        ]
 
     changed = flipped(described, unseen[described.outcomes.compound_id.cat.codes])
     # A row's own history chooses its quadrature rule, which moves the seventh digit.
@@ -145,3 +154,38 @@ def test_the_backtest_fits_the_model_that_it_is_given(simulated):
     # History cannot move a binomial's rate.
     assert other.log_score[0] == pytest.approx(other.log_score[1], rel=1e-6)
     assert same.log_score[0] > same.log_score[1]
+
+
+def test_the_share_of_hits_is_a_mean_over_assays_with_ties_shared_out():
+    # The first assay's top 2 of 20 hold one of its 2 hits. The second's scores all tie.
+    score, hit = np.append(np.arange(20.0), np.zeros(10)), np.isin(np.arange(30), [0, 19, 25])
+    assert share_of_hits(score, np.repeat([0, 3], [20, 10]), hit) == pytest.approx((0.5 + 0.1) / 2)
+
+
+def test_like_assays_stay_on_one_side(simulated):
+    table = simulated.outcomes.pivot(index="compound_id", columns="assay", values="outcome").reset_index(
+        drop=True
+    )
+    table.columns = table.columns.astype(str)
+    table["repeat"] = table.assay_01.mask(np.arange(len(table)) % 5 == 0, 0)
+    library = hp.prepare(hp.read_screen(table.assign(logp=simulated.compounds.logp)))
+    splits = held_out_assays(library, 30, 0, [["assay_03", "assay_17"]])
+    for pair in ({"assay_01", "repeat"}, {"assay_03", "assay_17"}):
+        assert {len(pair & set(split)) for split in splits} == {0, 2}
+
+
+def test_the_ranker_is_tested_by_default_and_by_similarity(toxcast):
+    result = hp.backtest(toxcast, splits=2)
+    table = result.table.set_index(["setting", "score"]).loc["new assays"]
+    assert table.auc["ranker"] > table.auc[["ranker without history", "hit fraction", "PAINS"]].max()
+    assert table.hits_in_top_10["base rate"] == pytest.approx(0.1)
+    bands = result.by_similarity.query("setting == 'new assays'")
+    assert bands.compounds.sum() == pytest.approx(len(toxcast.compounds), rel=0.02)
+    assert result.annotate(hp.fit_ranker(toxcast)).backtested
+
+
+def test_a_misfit_within_the_variation_between_splits_is_not_stated():
+    row = {"score": "ranker", "setting": "new assays", "by": "rank", "group": "top 1%", "outcomes": 10_000}
+    row |= {"predicted": 0.1, "observed": 0.14, "ratio": 1.4, "ratio_min": 1.05, "ratio_max": 2.5}
+    stated = [describe_misfits(pd.DataFrame([row | {"ratio_sd": sd}]), "ranker") for sd in (0.2, 0.6, np.nan)]
+    assert list(map(len, stated)) == [1, 0, 0]

@@ -51,9 +51,11 @@ def test_the_summary_describes_the_saved_model_and_the_best_of_the_scan(report, 
 
 def test_every_compound_is_ranked_or_rejected(inputs, report, summary):
     ranked, rejected = pd.read_csv(report / "ranked.csv"), pd.read_csv(report / "tables" / "rejected.csv")
-    assert len(ranked) == summary["n_compounds"]
-    assert len(ranked) + len(rejected) == len(pd.read_csv(inputs / "screen.csv"))
-    assert "C1CC" in rejected.smiles.tolist()
+    assert sorted(ranked.compound_id.str.lstrip("'")) == sorted(
+        pd.read_csv(inputs / "screen.csv").compound_id
+    )
+    assert len(ranked) - len(rejected) == summary["n_compounds"]
+    assert ranked.hit_rate.is_monotonic_decreasing
     assert "'=1+1" in ranked.compound_id.tolist()
 
 

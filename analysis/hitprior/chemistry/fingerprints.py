@@ -22,3 +22,15 @@ def morgan_bits(mol: Chem.Mol) -> Bits:
 @cache
 def _generator() -> rdFingerprintGenerator.FingerprintGenerator64:
     return rdFingerprintGenerator.GetMorganGenerator(radius=RADIUS, fpSize=N_BITS)
+
+
+def atoms_by_bit(mol: Chem.Mol) -> dict[int, list[set[int]]]:
+    """Return, for each set bit, the atoms of each fragment that sets it."""
+    found = rdFingerprintGenerator.AdditionalOutput()
+    found.AllocateBitInfoMap()
+    _generator().GetCountFingerprint(mol, additionalOutput=found)
+    distances = Chem.GetDistanceMatrix(mol)
+    return {
+        bit: [set(np.flatnonzero(distances[atom] <= radius).tolist()) for atom, radius in fragments]
+        for bit, fragments in found.GetBitInfoMap().items()
+    }

@@ -14,8 +14,8 @@ from hitprior_models import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hitprior.fitting.result import Fit
     from hitprior.io.layout import Layout
+    from hitprior.model.fitted import FittedModel
 
 _SHOWN = [
     "rank",
@@ -33,7 +33,7 @@ _ROWS_SHOWN = 10
 
 @takes_layout
 def command(
-    model: Annotated[Path, typer.Argument(help="A model.nc from hitprior fit or hitprior report.")],
+    model: Annotated[Path, typer.Argument(help="A report's folder, or a model file.")],
     candidates: Annotated[
         list[Path], typer.Argument(help="Files or folders of compounds, with or without outcomes.")
     ],
@@ -63,8 +63,13 @@ def command(
     per_scaffold: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="With --top, take at most N of one scaffold.")
     ] = None,
+    fdr: Annotated[
+        float | None,
+        typer.Option(metavar="RATE", help="Write only the frequent hitters, at this false discovery rate."),
+    ] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Add each descriptor's share of the log odds, as share_<name>.")
+        bool,
+        typer.Option("--explain", help="Add the shares of the log odds, and the substructures behind them."),
     ] = False,
     stream: Annotated[
         bool, typer.Option("--stream", help="Read a large catalogue in pieces, and resume if interrupted.")
@@ -77,13 +82,16 @@ def command(
     import hitprior as hp
     from hitprior.io.paths import check_not_input
     from hitprior.ranking.candidates import check_history
+    from hitprior.ranking.retiring import FrequentHitters
     from hitprior.ranking.writers import writer_for
     from hitprior.runtime.outputs import replace_on_success
 
     if per_scaffold is not None and top is None:
         raise InputError("--per-scaffold needs a number to take: give --top.")
-    if stream and (hits_of is not None or explain):
-        raise InputError("--hits-of and --explain work on a whole table. Leave out --stream.")
+    if stream and (hits_of is not None or explain or fdr is not None):
+        raise InputError("--hits-of, --explain and --fdr work on a whole table. Leave out --stream.")
+    if fdr is not None and (top is not None or prefer != "active"):
+        raise InputError("--fdr chooses the compounds and their order, so leave out --top and --prefer.")
     if not stream:
         writer_for(out)
         check_not_input(out, candidates, layout)
@@ -112,6 +120,10 @@ def command(
             check_history(screen, layout, fit, hits_of)
             ranking = hp.rank(fit, screen, hits_of=hits_of, executor=executor, **criteria)
             print(ranking.heading().text())
+            if fdr is not None:
+                found = FrequentHitters.of(fit, ranking, fdr, threshold)
+                print(replace(found.heading(), warnings=found.warnings[len(ranking.warnings) :]).text())
+                ranking = found.table
         if top is not None and ranking is not None:
             chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)
             # Its other warnings are the ranking's, printed above.
@@ -128,9 +140,10 @@ def command(
     print(f"\nWrote {n_written:,} compounds to {out}")
 
 
-def _with_shares(fit: "Fit", ranking: "pd.DataFrame") -> "pd.DataFrame":
-    from hitprior.ranking.candidates import rename_clashing
+def _with_shares(fit: "FittedModel", ranking: "pd.DataFrame") -> "pd.DataFrame":
     from hitprior.ranking.explanation import explain
+    from hitprior.screens.compounds import rename_clashing
 
     shares = explain(fit, ranking).drop(columns="compound_id").add_prefix("share_")
+    shares = shares.rename(columns={"share_substructures": "substructures"})
     return rename_clashing(ranking, shares.columns).assign(**shares)

@@ -36,13 +36,16 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help=(
-                "Related assays, which the jackknife leaves out together. Repeat for each group. * matches "
-                "any text."
-            ),
+            help=("Related assays, which are held out together. Repeat for each group. * matches any text."),
             rich_help_panel=PANEL,
         ),
     ] = None,
+    threshold: Annotated[
+        float, typer.Option(help="A frequent hitter's rate is above this.", rich_help_panel=PANEL)
+    ] = 0.05,
+    fdr: Annotated[
+        float, typer.Option(help="The false discovery rate of the frequent hitters.", rich_help_panel=PANEL)
+    ] = 0.1,
     method: Annotated[
         Literal["auto", "nuts"],
         typer.Option(
@@ -70,6 +73,8 @@ def command(
         descriptors=predictors(descriptors),
         covariates=predictors(covariates),
         assay_groups=[names([group]) for group in assay_group or ()],
+        threshold=threshold,
+        fdr=fdr,
         method=method,
         seed=seed,
     )

@@ -4,6 +4,7 @@ from numbers import Integral
 from typing import Any, get_args
 
 from hitprior.fitting.methods import CHAINS, DRAWS_IN_A_CHAIN, TARGET_ACCEPT, Algorithm, Sampler, resolve_seed
+from hitprior.fitting.ranker import Ranker
 from hitprior.fitting.result import Fit
 from hitprior.fitting.storage import read_model
 from hitprior.model.fingerprint_score import FingerprintScore
@@ -205,13 +206,13 @@ def build_model(
     return pymc_model(Training.read(data, model).regression(), observed)
 
 
-def load(path: PathLike) -> Fit:
-    """Read a model that `Fit.save` wrote. Nothing in the file is executed.
+def load(path: PathLike) -> Fit | Ranker:
+    """Read a fit or a ranker that ``save`` wrote. Nothing in the file is executed.
 
     Parameters
     ----------
     path
-        The netCDF file. It is read whole and closed.
+        The netCDF file, or a report's folder for its ranker. It is read whole and closed.
 
     Examples
     --------
@@ -220,7 +221,8 @@ def load(path: PathLike) -> Fit:
     >>> hp.load("model.nc").name
     'logp, degree 1'
     """
-    return Fit(**read_model(path))
+    fields = read_model(path)
+    return Ranker(**fields) if fields["method"] == "ranker" else Fit(**fields)
 
 
 def _training(data: Data, model: Model, score: FingerprintScore | None) -> Training:

@@ -26,6 +26,7 @@ from hitprior_models.design.basis import Basis
 from hitprior_models.design.region import Region
 
 FORMAT_VERSION = 2
+RANKER_FILE = "ranking_model.nc"
 _ATTRIBUTE = "hitprior"
 _IDENTIFYING = ("scaffold", "smiles", "compound_id")
 _ARRAYS = "arrays"
@@ -35,6 +36,7 @@ _FIT = {
 }
 _FIT |= {"backtested": "backtested", "assay_slope_sd": "assay_slope_sd"}
 _FIT |= {"computed_by_hitprior": "from_structure", "row_digests": "row_hashes"}
+_LISTS = {name: name for name in ("caveats", "record_prior", "assay_folds")}
 _PRIOR = {
     "intercept_sd": "intercept_scale",
     "term_sd": "term_scale",
@@ -99,6 +101,11 @@ def write_model(fit: FittedModel, path: PathLike, data: bool) -> None:
 def read_model(path: PathLike) -> dict[str, Any]:
     """Return the fields of the `FittedModel` in a file."""
     file = Path(path).expanduser()
+    file = file / RANKER_FILE if (file / RANKER_FILE).is_file() else file
+    if file.is_dir():
+        raise InputError(
+            f"{path}: this folder has no {RANKER_FILE}. Name a report's folder, or a model file."
+        )
     if not file.is_file():
         raise InputError(f"{path}: no such file.")
     try:
@@ -146,7 +153,7 @@ def _describe(fit: FittedModel) -> Record:
         ],
         "assays": fit.assay_scale and {"names": fit.assay_scale.names, **_store(fit.assay_scale, _ASSAYS)},
         "diagnostics": {"problems": fit.diagnostics.problems, **_store(fit.diagnostics, _DIAGNOSTICS)},
-        "caveats": fit.caveats,
+        **_store(fit, _LISTS),
         **_store(fit, _FIT),
     }
 
@@ -173,7 +180,7 @@ def _rebuild(description: Record, groups: dict[str, xr.Dataset]) -> dict[str, An
         "domain": Domain(ranges, {region.basis.names: region for region in regions}),
         "assay_scale": assays and AssayScale(tuple(assays["names"]), **_restore(assays, _ASSAYS)),
         "diagnostics": Diagnostics(tuple(diagnostics["problems"]), **_restore(diagnostics, _DIAGNOSTICS)),
-        "caveats": tuple(description["caveats"]),
+        **{attribute: freeze(description.get(name, [])) for name, attribute in _LISTS.items()},
         **_restore(description, _FIT),
     }
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from threading import Event
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, sparse, special
+from scipy import sparse
 
 from hitprior.chemistry.fingerprints import N_BITS, Bits
-from hitprior.runtime.progress import progress
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
-from hitprior_models.threads import map_slices
+from hitprior_models.families.updated_rates import History
+from hitprior_models.inference.ridge import ridge_logistic
 
 N_FOLDS = 5
 # The prior standard deviation of a weight. It is fixed: tuning it here would let every fold see all outcomes.
@@ -21,6 +20,10 @@ WEIGHT_SCALE = 1.0
 # A bit gets a weight only if this many distinct structures have it. The weight of a rarer one would show that
 # its structures were among the training compounds.
 FEWEST_STRUCTURES = 5
+# In a large screen every bit has five structures, since many fragments share it. A common one has this share.
+_COMMON_SHARE = 1e-3
+# The prior standard deviation of a descriptor's log odds ratio, for one standard deviation more of it.
+_DESCRIPTOR_SCALE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +38,10 @@ class Fingerprints:
         """Each structure's fold, or -1 if it is unusable."""
         return np.where(self.hashes < 0, -1, self.hashes % N_FOLDS)
 
-    def common_bits(self, rows: BoolArray) -> IntArray:
-        """Return the bits that enough distinct structures have, among these rows."""
+    def structures_by_bit(self, rows: BoolArray) -> IntArray:
+        """Count the distinct structures that have each bit, among these rows."""
         _, first = np.unique(self.hashes[rows], return_index=True)
-        bits = self.design[np.flatnonzero(rows)[first]].indices
-        return np.flatnonzero(np.bincount(bits, minlength=N_BITS) >= FEWEST_STRUCTURES)
+        return np.bincount(self.design[np.flatnonzero(rows)[first]].indices, minlength=N_BITS)
 
     @classmethod
     def of_bits(cls, bits: Sequence[Bits | None]) -> "Fingerprints":
@@ -62,42 +64,37 @@ class FingerprintScore:
 
     A hash of a parent's fingerprint names its fold, and the weights of that fold were fitted to the
     other folds only. So duplicates, salts and stereoisomers share a fold, and a training compound that
-    is scored later gets the score it had in training.
+    is scored later gets the score it had in training. ``common_bits`` marks the fragments that were common
+    among the training structures.
     """
 
     weights: FloatArray  # folds x bits
     intercepts: FloatArray
     fewest_structures: int
+    common_bits: BoolArray | None = None
 
     @classmethod
     def train(cls, compounds: pd.DataFrame, fingerprints: Fingerprints) -> "FingerprintScore":
         """Fit to ``n_active``, ``n_tested`` and any ``assay_offset``."""
         hits, tests = (compounds[name].to_numpy(float) for name in ("n_active", "n_tested"))
-        bits = fingerprints.common_bits(tests > 0)
-        design, folds = fingerprints.design[:, bits], fingerprints.folds
         offset = np.zeros(len(compounds)) + np.asarray(compounds.get("assay_offset", 0.0), dtype=float)
-        abandoned = Event()
-
-        def fit_without(fold: slice) -> FloatArray:
-            rows = np.flatnonzero((folds >= 0) & (folds != fold.start) & (tests > 0))
+        for fold in range(N_FOLDS):
+            rows = (fingerprints.folds >= 0) & (fingerprints.folds != fold)
             if not 0 < hits[rows].sum() < tests[rows].sum():
                 raise InputError(
                     "The fingerprint score needs both hits and misses in two or more of its five folds of "
                     f"structures; these {len(compounds):,} compounds have too few. Leave it out."
                 )
-            return _ridge_logistic(design[rows], hits[rows], tests[rows], offset[rows], abandoned)
+        (score,), _ = train_scores([History(hits, tests, offset)], fingerprints, np.empty((0, len(hits))))
+        assert score is not None
+        return score
 
-        fitted = []
-        try:
-            with progress("Fingerprint score", N_FOLDS) as advance:
-                for coefficients in map_slices(fit_without, N_FOLDS, 1):
-                    fitted.append(coefficients)
-                    advance(1)
-        finally:
-            abandoned.set()
-        weights = np.zeros((N_FOLDS, N_BITS))
-        weights[:, bits] = np.array(fitted)[:, 1:]
-        return cls(weights, np.array(fitted)[:, 0].copy(), FEWEST_STRUCTURES)
+    def similarity(self, fingerprints: Fingerprints) -> FloatArray:
+        """Return the share of each structure's fragments that were common in training."""
+        if self.common_bits is None:
+            return np.full(len(fingerprints.hashes), np.nan)
+        shares = fingerprints.design.power(2) @ self.common_bits
+        return np.where(fingerprints.hashes < 0, np.nan, shares.round(3))
 
     def apply(self, fingerprints: Fingerprints) -> FloatArray:
         """Return the score of each fingerprint, or NaN where there is none."""
@@ -109,52 +106,50 @@ class FingerprintScore:
         return f"FingerprintScore({N_FOLDS} folds, {N_BITS:,} bits)"
 
 
-def _ridge_logistic(
-    design: sparse.csr_array, hits: FloatArray, tests: FloatArray, offset: FloatArray, abandoned: Event
-) -> FloatArray:
-    """Return the intercept and the weights at the mode of a quasi-binomial posterior."""
-    rate, mean = hits / tests, hits.sum() / tests.sum()
-    row_weights = _effective_tests(hits, tests)
-    # Centred columns, with the most curved ones scaled down, take fewer iterations.
-    centre = design.T @ row_weights / row_weights.sum()
-    curvature = mean * (1 - mean) * np.concatenate([[row_weights.sum()], design.power(2).T @ row_weights])
-    scale = WEIGHT_SCALE / (1 + curvature * WEIGHT_SCALE**2) ** 0.25
-    scale[0] = 1 / np.sqrt(curvature[0])
-
-    def unscaled(point: FloatArray) -> tuple[float, FloatArray]:
-        weights = point[1:] * scale[1:]
-        return special.logit(mean) + point[0] * scale[0] - centre @ weights, weights
-
-    def objective(point: FloatArray) -> tuple[float, FloatArray]:
-        intercept, weights = unscaled(point)
-        logit = intercept + offset + design @ weights
-        residual = row_weights * (special.expit(logit) - rate)
-        loss = row_weights @ (np.logaddexp(0, logit) - rate * logit) + weights @ weights / (
-            2 * WEIGHT_SCALE**2
-        )
-        gradient = design.T @ residual - centre * residual.sum() + weights / WEIGHT_SCALE**2
-        return loss, np.concatenate([[residual.sum()], gradient]) * scale
-
-    def stop_if_abandoned(_: FloatArray) -> None:
-        # Ctrl-C reaches the main thread only.
-        if abandoned.is_set():
-            raise StopIteration
-
-    best = optimize.minimize(
-        objective,
-        np.zeros(len(scale)),
-        jac=True,
-        method="L-BFGS-B",
-        callback=stop_if_abandoned,
-        options={"maxcor": 5, "ftol": 1e-6, "maxiter": 300},
+def train_scores(
+    records: Sequence[History], fingerprints: Fingerprints | None, variables: FloatArray
+) -> tuple[list[FingerprintScore | None], FloatArray]:
+    """Return a score for each set of records, and the slopes (sets × variables) fitted along with it."""
+    spreads = np.maximum(variables.std(axis=1), 1e-300)
+    centres, size = variables.mean(axis=1), variables.shape[1]
+    dense = sparse.csr_array(((variables.T - centres) / spreads).astype(np.float32))
+    scales = np.full(len(variables), _DESCRIPTOR_SCALE)
+    targets = np.array(
+        [
+            [
+                _effective_tests(each.n_active, each.n_tested),
+                each.n_active / np.maximum(each.n_tested, 1),
+                each.offset,
+            ]
+            for each in records
+        ],
+        np.float32,
     )
-    intercept, weights = unscaled(best.x)
-    return np.concatenate([[intercept], weights])
+    if fingerprints is None:
+        return [None] * len(records), ridge_logistic(dense, scales, targets, np.full(size, -1), 1)[
+            :, 0, 1:
+        ] / spreads
+    targets[:, 0] *= fingerprints.folds >= 0
+    tested = targets[:, 0].any(axis=0)
+    counts = fingerprints.structures_by_bit(tested)
+    bits = np.flatnonzero(counts >= FEWEST_STRUCTURES)
+    design = sparse.hstack([dense, fingerprints.design[:, bits].astype(np.float32)], "csr")
+    scales = np.append(scales, np.full(len(bits), WEIGHT_SCALE))
+    fitted = ridge_logistic(design, scales, targets, fingerprints.folds, N_FOLDS)
+    weights = np.zeros((len(records), N_FOLDS, N_BITS))
+    weights[..., bits] = fitted[..., 1 + len(variables) :]
+    common = counts >= max(FEWEST_STRUCTURES, _COMMON_SHARE * tested.sum())
+    scores = [
+        FingerprintScore(own, each[:, 0].copy(), FEWEST_STRUCTURES, common)
+        for own, each in zip(weights, fitted, strict=True)
+    ]
+    # A few slopes cannot learn single compounds, so the folds share them.
+    return [*scores], fitted[..., 1 : 1 + len(variables)].mean(axis=1) / spreads
 
 
 def _effective_tests(hits: FloatArray, tests: FloatArray) -> FloatArray:
     """Return ``N / (1 + (N - 1) rho)``: the outcomes of one compound are correlated, by ``rho``."""
-    mean = hits.sum() / tests.sum()
+    mean = np.clip(hits.sum() / max(tests.sum(), 1), 1e-9, 1 - 1e-9)
     excess = ((hits - tests * mean) ** 2).sum() / (mean * (1 - mean)) - tests.sum()
     correlation = np.clip(excess / max((tests * (tests - 1)).sum(), 1), 0, 1)
-    return tests / (1 + (tests - 1) * correlation)
+    return tests / (1 + np.maximum(tests - 1, 0) * correlation)

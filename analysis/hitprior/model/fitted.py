@@ -27,7 +27,7 @@ from hitprior_models.inference.optimise import Start
 from hitprior_models.inference.predictive import thin
 from hitprior_models.inference.regression import Regression
 
-type Method = Literal["mle", "map", "nuts", "laplace"]
+type Method = Literal["mle", "map", "nuts", "laplace", "ranker"]
 
 METHOD_NAMES = {
     "mle": "maximum likelihood (BFGS), with intervals from the Hessian",
@@ -59,6 +59,8 @@ class FittedModel:
     rdkit_version: str | None
     backtested: bool = False
     caveats: tuple[str, ...] = ()
+    record_prior: tuple[float, ...] = ()
+    assay_folds: tuple[tuple[str, ...], ...] = ()
 
     @property
     def family(self) -> Family:
@@ -202,11 +204,12 @@ class FittedModel:
         return np.concatenate(parts, axis=-1)
 
 
-def require_fit(fit: object) -> None:
+def require_fit(fit: object, *, or_ranker: bool = False) -> None:
     """Refuse anything but a fit of ours, and say what raw PyMC output lacks."""
-    if isinstance(fit, FittedModel):
+    if isinstance(fit, FittedModel) and (or_ranker or fit.method != "ranker"):
         return
-    message = f"Expected a Fit from hp.fit, hp.sample or hp.load, not a {type(fit).__name__}."
+    wanted = "a ranker or a Fit" if or_ranker else "a Fit from hp.fit, hp.sample or hp.load"
+    message = f"Expected {wanted}, not a {type(fit).__name__}."
     if isinstance(fit, Model):
         message += " Fit it first, with hp.fit(library, model)."
     elif isinstance(fit, xr.DataTree | xr.Dataset) or type(fit).__module__.startswith("pymc"):

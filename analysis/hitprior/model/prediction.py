@@ -93,24 +93,36 @@ class Prediction:
     def with_history(self, compounds: pd.DataFrame) -> PriorAndHistory:
         """Return the mean and covariance of each row's parameters, with its history in a table."""
         size = len(self.design.bases)
-        covariances = self._covariances_by_draws() if self.design.groups else self._covariances_by_blocks()
         hits, tests = (compounds[name].to_numpy(float) for name in ("n_active", "n_tested"))
         has_offset = self.fit.spec.offset and "assay_offset" in compounds
         offset = compounds["assay_offset"].to_numpy(float) if has_offset else np.zeros(len(compounds))
+        mean = self._for_all_rows(partial(self.design.values, self.fit.estimate), (size,), CHUNK_ROWS)
+        if self.fit.record_prior:
+            # A ranker's six coefficients are known far better than any compound's rate.
+            covariance = np.broadcast_to(0.0, (size, *mean.shape))
+        elif self.design.groups:
+            covariance = self._for_all_rows(self._covariances_by_draws(), (size, size), CHUNK_ROWS // 16)
+        else:
+            covariance = self._for_all_rows(self._covariances_by_blocks(), (size, size), CHUNK_ROWS)
         return PriorAndHistory(
-            self.fit.family,
-            self._for_all_rows(partial(self.design.values, self.fit.estimate), (size,), CHUNK_ROWS),
-            self._for_all_rows(covariances, (size, size), CHUNK_ROWS // (16 if self.design.groups else 1)),
-            History(hits, tests, offset),
+            self.fit.family, self._or_record_prior(mean), covariance, History(hits, tests, offset)
         )
 
     def parameter_draws(self, n_draws: int) -> FloatArray:
         """Return the family's parameters × draws × rows, for a small table."""
         weights = self.design.monomial_weights(self.fit.thinned(n_draws))
         shape = (len(self.design.bases), weights[0].shape[1])
-        return self._for_all_rows(
-            lambda rows: self.design.values_by_draw(weights, rows).swapaxes(1, 2), shape, CHUNK_ROWS
+        return self._or_record_prior(
+            self._for_all_rows(
+                lambda rows: self.design.values_by_draw(weights, rows).swapaxes(1, 2), shape, CHUNK_ROWS
+            )
         )
+
+    def _or_record_prior(self, values: FloatArray) -> FloatArray:
+        """Give the unusable rows a ranker's prior for compounds of unknown structure."""
+        if self.fit.record_prior:
+            values.T[~self.usable] = self.fit.record_prior
+        return values
 
     def _covariances_by_blocks(self) -> Callable[[slice], FloatArray]:
         bases, covariance = self.design.bases, np.atleast_2d(np.cov(self.fit.interval_draws.T))

@@ -11,7 +11,7 @@ from hitprior.plot.style import BLUE, FAINT, GREY, INK, ORANGE, legend_below, li
 from hitprior.ranking.backtesting.calibration import BY_HITS, BY_RANK
 from hitprior.ranking.backtesting.holdout import NEW_ASSAYS
 from hitprior.ranking.backtesting.runner import Backtest
-from hitprior.ranking.backtesting.split import BASE_RATE, DESCRIPTOR_MODEL, FINGERPRINT_MODEL
+from hitprior.ranking.backtesting.split import BASE_RATE
 from hitprior.ranking.ranked_table import require_columns
 
 _MEASURES = {"auc": ("AUC", 0.5), "enrichment_1": ("Enrichment of the top 1%", 1.0)}
@@ -51,14 +51,14 @@ def backtest(result: Backtest) -> Figure:
 def calibration(result: Backtest) -> Figure:
     """Draw predicted and observed hit rates in held-out assays, by place in the ranking and by past hits.
 
-    The model drawn has the fingerprint score if the backtest found that it gains.
+    The model drawn is the backtest's ``main_score``.
 
     Parameters
     ----------
     result
         What `hitprior.backtest` returned.
     """
-    score = FINGERPRINT_MODEL if result.fingerprint_gains else DESCRIPTOR_MODEL
+    score = result.main_score
     table = result.calibration[
         (result.calibration["score"] == score) & (result.calibration["setting"] == NEW_ASSAYS)
     ]

@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hitprior.fitting.result import Fit
+from hitprior.fitting.ranker import Ranker
 from hitprior.io.layout import Layout
+from hitprior.model.fitted import FittedModel
 from hitprior.runtime.advice import answer
 from hitprior.runtime.outputs import PathLike
 from hitprior.runtime.text import listed, quote, quoted
@@ -27,21 +28,16 @@ type CandidateSource = Collection | Screen | pd.DataFrame | PathLike | Iterable[
 _READ_COLUMNS = {"compound_id", "smiles", "n_active", "n_tested", "assay_offset", "status"}
 
 
-def as_candidates(source: CandidateSource, fit: Fit, hits_of: str | None = None) -> Compounds:
+def as_candidates(source: CandidateSource, fit: FittedModel, hits_of: str | None = None) -> Compounds:
     """Return the candidates with ``compound_id``, counts and ``status``. No predictor is an assay."""
     predictors = fit.spec.predictors
     if isinstance(source, Collection):
-        removed = Counter({"compounds removed by cleaning": len(source.rejected)})
+        # A Fit does not reach beyond the rules that its compounds met, but a ranker scores every record.
+        found = (source if isinstance(fit, Ranker) else replace(source, set_aside=None)).with_set_aside()
+        removed = len(source.compounds) + len(source.rejected) - len(found.compounds)
         origins = source.origins(name for name in source.computed if name in predictors)
         computed = [name for name in source.computed if origins.get(name, True)]
-        compounds = _with_status(source.compounds)
-        return Compounds(
-            compounds=compounds,
-            outcomes=source.outcomes,
-            computed=computed,
-            features=source.features,
-            unused=+removed,
-        )
+        return replace(found, computed=computed, unused=+Counter({"compounds removed by cleaning": removed}))
     if isinstance(source, Screen):
         return _from_screen(source, predictors)
     if isinstance(source, pd.DataFrame):
@@ -58,7 +54,7 @@ def as_candidates(source: CandidateSource, fit: Fit, hits_of: str | None = None)
         "smiles": pd.array(items, dtype="str"),
     }
     table = pd.DataFrame(columns, index=source.index if isinstance(source, pd.Series) else None)
-    return Compounds(compounds=_with_status(table.assign(n_active=0, n_tested=0)))
+    return Compounds(compounds=table.assign(n_active=0, n_tested=0, status="ok"))
 
 
 def only_hits(candidates: Compounds, assay: str) -> Compounds:
@@ -81,7 +77,7 @@ def only_hits(candidates: Compounds, assay: str) -> Compounds:
     )
 
 
-def on_model_scale(candidates: Compounds, fit: Fit) -> Compounds:
+def on_model_scale(candidates: Compounds, fit: FittedModel) -> Compounds:
     """Set ``assay_offset`` from the model's base rates, or take it out if the model has no offset."""
     compounds, outcomes, scale = candidates.compounds, candidates.outcomes, fit.assay_scale
     compounds = compounds.drop(columns=error_columns(compounds))
@@ -116,7 +112,7 @@ def on_model_scale(candidates: Compounds, fit: Fit) -> Compounds:
     return replace(candidates, compounds=compounds, understood=facts, notes=warnings)
 
 
-def check_history(screen: Screen, layout: Layout, fit: Fit, hits_of: str | None = None) -> None:
+def check_history(screen: Screen, layout: Layout, fit: FittedModel, hits_of: str | None = None) -> None:
     """Ask about one or two filled 0/1 columns that the model does not know, such as ``in_stock``."""
     known = {*(fit.assay_scale.names if fit.assay_scale else ()), *fit.spec.predictors}
     if screen.kind != "wide" or layout.assays or layout.include or hits_of or known & set(screen.results):
@@ -132,7 +128,7 @@ def check_history(screen: Screen, layout: Layout, fit: Fit, hits_of: str | None 
         )
 
 
-def _read(source: ScreenSource, fit: Fit, hits_of: str | None) -> Screen:
+def _read(source: ScreenSource, fit: FittedModel, hits_of: str | None) -> Screen:
     try:
         screen = read_screen(source, properties=fit.spec.predictors)
         check_history(screen, Layout(), fit, hits_of)
@@ -166,15 +162,3 @@ def _from_table(table: pd.DataFrame, screen: Screen, predictors: Sequence[str]) 
     for name in set(table.columns) & set(compounds.columns) - {*_READ_COLUMNS, *predictors}:
         compounds[name] = table[name].array
     return replace(candidates, compounds=compounds)
-
-
-def _with_status(table: pd.DataFrame) -> pd.DataFrame:
-    return rename_clashing(table, ["status"]).assign(status="ok")
-
-
-def rename_clashing(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
-    """Rename any of these columns to ``input_<name>``, so that a score does not overwrite it."""
-    for name in names:
-        if name in table:
-            table = rename_clashing(table, [f"input_{name}"]).rename(columns={name: f"input_{name}"})
-    return table

@@ -6,18 +6,18 @@ from concurrent.futures import Executor
 import pandas as pd
 
 from hitprior.chemistry.features import COMPUTED
-from hitprior.fitting.result import Fit
-from hitprior.ranking.candidates import rename_clashing
+from hitprior.model.fitted import FittedModel
+from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.runtime.advice import advice
 from hitprior.runtime.text import quoted
-from hitprior.screens.compounds import Compounds, output_name
+from hitprior.screens.compounds import Compounds, output_name, rename_clashing
 from hitprior_models import InputError
 
 FLAG_FEATURES = ("pains_filter", "scaffold")
 
 
 def model_inputs(
-    candidates: Compounds, fit: Fit, executor: Executor | None
+    candidates: Compounds, fit: FittedModel, executor: Executor | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the rows with the model's inputs, and their PAINS flags and scaffolds.
 
@@ -25,6 +25,8 @@ def model_inputs(
     """
     table = candidates.compounds.reset_index(drop=True)
     if "smiles" not in table:
+        if fit.record_prior and table["n_tested"].any():
+            table = table.reindex(columns=table.columns.union(fit.spec.predictors, sort=False))
         remedy = advice(" If one of those holds structures, name it with {Layout.smiles_column}.")
         _require_inputs(table, fit, "The candidates have no column smiles, so they need", remedy)
         no_flags = pd.DataFrame({"pains": pd.Series(index=table.index, dtype="boolean")})
@@ -36,7 +38,7 @@ def model_inputs(
     added = dict(features[computed].items())
     for term in fit.spec.distinct_terms:
         added |= term.encode(described) if term.features else {}
-    if added:
+    if added or (fit.spec.predictors and set(fit.spec.predictors) <= set(candidates.computed)):
         status = table["status"].where(table["status"] != "ok", features["status"])
         table = rename_clashing(table, added).assign(**added, status=status)
     _require_inputs(table, fit, "The model was fitted to your own values, so the candidates need")
@@ -45,15 +47,17 @@ def model_inputs(
         "pains": (alert != "").astype("boolean").mask(alert.isna()),
         "pains_filter": alert.mask(alert == ""),
     }
+    if fit.record_prior and fit.fingerprint is not None:
+        flags["similarity"] = fit.fingerprint.similarity(fingerprints_of(described))
     return table, pd.DataFrame(flags).assign(scaffold=features["scaffold"])
 
 
-def predictors_of(table: pd.DataFrame, fit: Fit, taken: Container[str]) -> pd.DataFrame:
+def predictors_of(table: pd.DataFrame, fit: FittedModel, taken: Container[str]) -> pd.DataFrame:
     """Return the model's predictors under their own names, from a table in which these names are taken."""
     return pd.DataFrame({name: table[output_name(name, taken)] for name in fit.spec.predictors}, table.index)
 
 
-def _is_computed(name: str, candidates: Compounds, fit: Fit) -> bool:
+def _is_computed(name: str, candidates: Compounds, fit: FittedModel) -> bool:
     """Say whether to take a predictor from the structure: a vendor's logP is not RDKit's."""
     if name not in COMPUTED or name in candidates.computed:
         return False
@@ -61,7 +65,7 @@ def _is_computed(name: str, candidates: Compounds, fit: Fit) -> bool:
     return fit.from_structure.get(name, name not in candidates.compounds)
 
 
-def _refuse_other_origin(candidates: Compounds, fit: Fit) -> None:
+def _refuse_other_origin(candidates: Compounds, fit: FittedModel) -> None:
     given = set(candidates.compounds.columns) - set(candidates.computed)
     if lacking := [name for name, is_own in fit.from_structure.items() if not is_own and name not in given]:
         raise InputError(
@@ -71,7 +75,7 @@ def _refuse_other_origin(candidates: Compounds, fit: Fit) -> None:
         )
 
 
-def _require_inputs(table: pd.DataFrame, fit: Fit, why: str, remedy: str = "") -> None:
+def _require_inputs(table: pd.DataFrame, fit: FittedModel, why: str, remedy: str = "") -> None:
     if missing := [name for name in fit.spec.predictors if output_name(name, ["status"]) not in table]:
         raise InputError(
             f"{why} {quoted(missing)}. They have {quoted(table.columns.drop('status'), 30)}." + remedy

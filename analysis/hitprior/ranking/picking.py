@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from hitprior.fitting.result import Fit
-from hitprior.model.fitted import require_fit
+from hitprior.model.fitted import FittedModel, require_fit
 from hitprior.model.prediction import Prediction
 from hitprior.ranking.ranked_table import Ranking, require_columns
 from hitprior.ranking.scoring import model_warnings, ranked_predictors
@@ -104,7 +103,12 @@ class Pick(Summarised):
 
 
 def pick(
-    fit: Fit, ranking: pd.DataFrame, budget: int, *, per_scaffold: int | None = None, prob: float = 0.9
+    fit: FittedModel,
+    ranking: pd.DataFrame,
+    budget: int,
+    *,
+    per_scaffold: int | None = None,
+    prob: float = 0.9,
 ) -> Pick:
     """Take the best-ranked compounds, and estimate their hits in a new assay.
 
@@ -136,7 +140,7 @@ def pick(
     >>> len(chosen.compounds), chosen.lower <= chosen.expected_hits <= chosen.upper
     (100, True)
     """
-    require_fit(fit)
+    require_fit(fit, or_ranker=True)
     require_columns(ranking, ["rank", "compound_id", "n_active", "n_tested"])
     ranked_predictors(fit, ranking)
     require_fraction("prob", prob)
@@ -169,7 +173,7 @@ def _usual_log_odds() -> FloatArray:
     return _USUAL_ASSAY_SD * special.ndtri(_LEVELS) - _USUAL_ASSAY_SD**2 / 2
 
 
-def _assay_log_odds(fit: Fit, prob: float) -> FloatArray | None:
+def _assay_log_odds(fit: FittedModel, prob: float) -> FloatArray | None:
     """Return equally likely offsets for a new assay, or ``None`` if the model knows too few assays."""
     scale = fit.assay_scale
     if scale is None or (n_assays := len(scale.names)) < _FEWEST_ASSAYS:
@@ -188,7 +192,7 @@ def _assay_log_odds(fit: Fit, prob: float) -> FloatArray | None:
 
 
 def _moments(
-    fit: Fit, predictors: pd.DataFrame, history: History, factors: FloatArray
+    fit: FittedModel, predictors: pd.DataFrame, history: History, factors: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
     """Return the sum of the compounds' chances, and of their squares, for each factor and draw."""
     totals: FloatArray = np.zeros((2, 1, 1))

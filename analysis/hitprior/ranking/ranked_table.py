@@ -34,7 +34,8 @@ class Criteria:
         """Say how to read the scores."""
         return {
             "Order": _ORDERS[self.prefer],
-            "hit_rate": f"the chance of a hit in an average assay, with its {100 * self.prob:g}% interval",
+            "hit_rate": "an estimate of the chance of a hit in an average assay, "
+            f"with its {100 * self.prob:g}% interval",
             "p_frequent": f"the chance that the rate exceeds {100 * self.threshold:g}%",
         }
 

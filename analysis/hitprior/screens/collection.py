@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.screens.assays.base_rates import AssayScale
 from hitprior.screens.assays.offset_error import with_offsets
-from hitprior.screens.compounds import Compounds
+from hitprior.screens.compounds import Compounds, rename_clashing
+from hitprior.screens.outcomes import joined
 from hitprior.screens.protocol import Protocol
 
 
@@ -30,6 +32,9 @@ class Collection(Compounds, Summarised):
         ``removed_compounds``, ``removed_outcomes`` and ``removed_assays``.
     rejected
         Every compound that was removed: its id, SMILES, ``source``, ``line``, ``rule`` and ``reason``.
+    set_aside
+        The compounds among those that have a record, and were removed only for their properties or their
+        structure. They are not fitted, but a ranker ranks them.
     protocol
         The rules applied.
     sources
@@ -59,6 +64,7 @@ class Collection(Compounds, Summarised):
     protocol: Protocol
     assay_scale: AssayScale | None
     has_ids: bool
+    set_aside: Compounds | None = None
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -68,10 +74,38 @@ class Collection(Compounds, Summarised):
     def with_assays(self, names: Iterable[str]) -> Self:
         """Return the same rows, with counts and offset from these assays alone. ``n_tested`` may be 0."""
         part = super().with_assays(names)
+        if self.set_aside is not None:
+            part = replace(part, set_aside=self.set_aside.with_assays(part.assays))
         if self.assay_scale is None or part.outcomes is None:
             return part
         scale = AssayScale.estimate(part.outcomes)
         return replace(part, compounds=with_offsets(part.compounds, part.outcomes, scale), assay_scale=scale)
+
+    def take(self, rows: ArrayLike) -> Self:
+        """Return the rows at these positions, or under this mask, with their offsets as they are."""
+        return replace(super().take(rows), set_aside=None)
+
+    def with_set_aside(self) -> Compounds:
+        """Return the compounds followed by those set aside, each with its ``status``."""
+        own = rename_clashing(self.compounds, ["status"]).assign(status="ok")
+        if self.set_aside is None:
+            return Compounds(
+                compounds=own, outcomes=self.outcomes, computed=self.computed, features=self.features
+            )
+        rest = self.set_aside.with_computed(self.computed).with_features(
+            self.features.columns.drop("status", errors="ignore")
+        )
+        compounds = pd.concat([own, rest.compounds], ignore_index=True)
+        return Compounds(
+            compounds=compounds,
+            outcomes=None
+            if self.outcomes is None
+            else joined(self.outcomes, rest.outcomes, compounds["compound_id"]),
+            computed=self.computed,
+            features=pd.concat([self.features, rest.features[self.features.columns]], ignore_index=True)
+            if len(self.features)
+            else self.features,
+        )
 
     def _summary(self) -> Summary:
         active, tested = self.compounds["n_active"].sum(), self.compounds["n_tested"].sum()

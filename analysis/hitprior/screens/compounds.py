@@ -153,3 +153,11 @@ def _agree(given: pd.Series, own: pd.Series) -> bool:
     if not is_numeric_dtype(own):
         return given.tolist() == own.tolist()
     return np.allclose(pd.to_numeric(given, errors="coerce"), own.astype(float), atol=0.01)
+
+
+def rename_clashing(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """Rename any of these columns to ``input_<name>``, so that a score does not overwrite it."""
+    for name in names:
+        if name in table:
+            table = rename_clashing(table, [f"input_{name}"]).rename(columns={name: f"input_{name}"})
+    return table

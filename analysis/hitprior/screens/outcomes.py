@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
+from scipy import sparse
 
 from hitprior.screens.screen import Results
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
@@ -16,6 +19,8 @@ from hitprior_models.kernels.pairs import sum_over_partners
 
 # NumPy widens indices to eight bytes, so sums go block by block.
 _BLOCK = 1 << 22
+# So that it fits a cell of a spreadsheet.
+_LONGEST_TEXT = 30_000
 
 
 def from_results(results: dict[str, Results], ids: pd.Series) -> pd.DataFrame:
@@ -51,6 +56,38 @@ def of_compounds(outcomes: pd.DataFrame, positions: IntArray) -> pd.DataFrame:
     keep = rows >= 0
     assays, labels = codes(outcomes, "assay")[keep], outcomes["outcome"].to_numpy()[keep]
     return _table(rows[keep], _levels(ids[positions]), assays, outcomes["assay"].dtype, labels)
+
+
+def joined(first: pd.DataFrame, second: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
+    """Return the outcomes of two sets of compounds in the same assays. ``ids`` are those of both."""
+    n_first = np.int32(len(first["compound_id"].cat.categories))
+    rows = np.concatenate(
+        [codes(first, "compound_id"), codes(second, "compound_id") + n_first], dtype=np.int32
+    )
+    assays = np.concatenate([codes(first, "assay"), codes(second, "assay")])
+    labels = np.concatenate([first["outcome"], second["outcome"]])
+    return _table(rows, _levels(ids), assays, first["assay"].dtype, labels)
+
+
+def assays_hit(outcomes: pd.DataFrame) -> pd.Series:
+    """Return the names of the assays that each compound hit, as one text."""
+    hits, size = outcomes[outcomes["outcome"] != 0], len(outcomes["compound_id"].cat.categories)
+    rows, assays = codes(hits, "compound_id"), codes(hits, "assay")
+    names = pa.array(list(outcomes["assay"].cat.categories), pa.large_string()).take(
+        assays[np.lexsort((assays, rows))]
+    )
+    lists = pa.LargeListArray.from_arrays(np.append(0, np.bincount(rows, minlength=size).cumsum()), names)
+    text = pd.Series(pc.binary_join(lists, pa.scalar("; ", pa.large_string())), dtype="str")
+    return text.where(text.str.len() <= _LONGEST_TEXT, text.str[:_LONGEST_TEXT] + "…")
+
+
+def hit_matrix(outcomes: pd.DataFrame) -> sparse.csr_array:
+    """Return compounds × assays, with 1 for a hit."""
+    hits = outcomes[outcomes["outcome"] != 0]
+    shape = tuple(len(outcomes[name].cat.categories) for name in ("compound_id", "assay"))
+    return sparse.csr_array(
+        (np.ones(len(hits), np.float32), (codes(hits, "compound_id"), codes(hits, "assay"))), shape
+    )
 
 
 def codes(outcomes: pd.DataFrame, column: str) -> NDArray[np.signedinteger]:

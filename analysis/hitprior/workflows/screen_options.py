@@ -10,11 +10,14 @@ from hitprior.fitting.methods import resolve_seed
 from hitprior.io.column_names import matches
 from hitprior.model.specification import as_names
 from hitprior.model.terms.structure_score import FINGERPRINT
+from hitprior.ranking.ranked_table import THRESHOLD
+from hitprior.ranking.retiring import FDR
 from hitprior.runtime.outputs import PathLike
 from hitprior.runtime.text import quoted
 from hitprior.screens.collection import Collection
 from hitprior.screens.screen import Screen
 from hitprior_models import InputError
+from hitprior_models.inference.predictive import require_fraction
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,7 +34,9 @@ class ReportOptions:
     confirmatory
         Follow-up outcomes, as `hitprior.confirmation` takes them.
     assay_groups
-        Lists of related assays, which the jackknife leaves out together. ``*`` matches any text.
+        Lists of related assays, which are held out together. ``*`` matches any text.
+    threshold, fdr
+        The hit rate above which a compound is a frequent hitter, and the false discovery rate of their list.
     method
         For the posterior: ``"nuts"``, or ``"auto"`` for the Laplace method wherever its diagnostics pass.
     seed
@@ -42,6 +47,8 @@ class ReportOptions:
     covariates: Sequence[str] = ()
     confirmatory: Screen | PathLike | pd.DataFrame | None = None
     assay_groups: Sequence[Sequence[str]] = ()
+    threshold: float = THRESHOLD
+    fdr: float = FDR
     method: Literal["auto", "nuts"] = "auto"
     seed: int = 0
 
@@ -50,12 +57,14 @@ class ReportOptions:
         object.__setattr__(self, "covariates", as_names(self.covariates))
         object.__setattr__(self, "assay_groups", tuple(map(as_names, as_names(self.assay_groups))))  # type: ignore[arg-type]
         object.__setattr__(self, "seed", resolve_seed(self.seed))
+        require_fraction("threshold", self.threshold)
+        require_fraction("fdr", self.fdr)
         if self.method not in ("auto", "nuts"):
             raise InputError(f'method must be "auto" or "nuts", not {self.method!r}.')
         if FINGERPRINT in self.covariates:
             raise InputError(
                 "The report chooses models by BIC, which a model with the fingerprint score lacks. Leave it "
-                "out of the covariates: the ranking uses the score wherever the backtest shows a gain."
+                "out of the covariates: the ranker uses the score anyway."
             )
 
     def groups(self, library: Collection) -> dict[str, list[str]]:

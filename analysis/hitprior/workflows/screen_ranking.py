@@ -5,55 +5,55 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from hitprior.fitting.entry_points import fit
+from hitprior.chemistry.features import BITS
+from hitprior.fitting.ranker import Ranker
 from hitprior.fitting.result import Fit
-from hitprior.model.specification import Model
-from hitprior.model.terms.structure_score import FINGERPRINT
-from hitprior.ranking.backtesting.runner import Backtest, backtest
+from hitprior.ranking.backtesting.holdout import held_out_assays
+from hitprior.ranking.backtesting.runner import Backtest, run_backtest
+from hitprior.ranking.calibrating import fit_ranker
 from hitprior.ranking.explanation import explain
 from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.ranking.ranked_table import Ranking
+from hitprior.ranking.retiring import FrequentHitters
 from hitprior.ranking.scoring import rank
-from hitprior.screens.collection import Collection
 from hitprior.workflows.absent import Absent, attempt
+from hitprior.workflows.screen_study import Study
 
-_SPLITS = 3
+_SPLITS = 4
 _EXPLAINED = 50
 
 
 @dataclass(frozen=True, eq=False)
 class RankingStudy:
-    """Every compound in order, the shares of the first ones' scores, and the backtest if there can be one.
+    """Every compound in order, the frequent hitters, the first ones' shares, and any backtest.
 
-    ``model`` made the ranking. It and ``posterior`` each carry what the backtest found of them.
+    ``ranker`` and ``posterior`` each carry what the backtest found of them.
     """
 
     backtest: Backtest | Absent
     ranked: Ranking
+    frequent: FrequentHitters
     shares: pd.DataFrame
-    model: Fit
+    ranker: Ranker
     posterior: Fit
 
 
-def run_ranking(library: Collection, posterior: Fit, seed: int, executor: Executor | None) -> RankingStudy:
-    """Backtest the posterior's model, and rank by it, with the fingerprint score if that gains."""
-    spec = posterior.spec
-    with_score = Model.polynomial(
-        spec.descriptors, spec.degree or 0, covariates=[*spec.covariates, FINGERPRINT], prior=spec.prior
-    )
+def run_ranking(study: Study, executor: Executor | None) -> RankingStudy:
+    """Fit a ranker, backtest it beside the posterior's model, and rank by it."""
+    library, posterior, options = study.library, study.posterior, study.options
+    predictors, groups = [*study.candidates, *options.covariates], list(options.groups(library).values())
     if library.has_structures:
-        library = library.with_features(
-            [*FLAG_FEATURES, *([] if library.outcomes is None else with_score.features)], executor
-        )
-    model, result = posterior, attempt(lambda: backtest(library, with_score, splits=_SPLITS, seed=seed))
-    if isinstance(result, Backtest):
-        model = posterior = result.annotate(posterior)
-        # Where the user gave the descriptors, a compound may have stayed without a usable structure.
-        scored = attempt(lambda: fit(library, with_score)) if result.fingerprint_gains else None
-        if isinstance(scored, Fit) and scored.converged:
-            model = result.annotate(scored)
+        library = library.with_features([BITS, *FLAG_FEATURES], executor)
+    ranker = fit_ranker(library, predictors, assay_groups=groups, seed=options.seed)
+
+    def backtest() -> Backtest:
+        held_out = held_out_assays(library, _SPLITS, options.seed, groups)
+        return run_backtest(library, predictors, posterior.model, held_out, groups, options.seed, executor)
+
+    if isinstance(result := attempt(backtest), Backtest):
+        ranker, posterior = result.annotate(ranker), result.annotate(posterior)
     # These are the training rows, so no predictor is computed again.
-    ranked = rank(model, replace(library, computed=model.computed_predictors))
-    return RankingStudy(
-        result, ranked, explain(model, ranked[ranked["rank"].notna()].head(_EXPLAINED)), model, posterior
-    )
+    ranked = rank(ranker, replace(library, computed=ranker.computed_predictors), threshold=options.threshold)
+    frequent = FrequentHitters.of(ranker, ranked, options.fdr, options.threshold)
+    shares = explain(ranker, ranked[ranked["rank"].notna()].head(_EXPLAINED))
+    return RankingStudy(result, ranked, frequent, shares, ranker, posterior)

@@ -96,7 +96,10 @@ def require_estimable(regression: Regression) -> None:
             f"All {n_rows:,} compounds are active in every test, so no hit rate can be estimated. "
             "The screen must include its inactive outcomes."
         )
-    if regression.n.max() == 1 and regression.family.has_spread:
+    is_informed = regression.prior is not None and any(
+        isinstance(key, tuple) for key in regression.prior.terms
+    )
+    if regression.n.max() == 1 and regression.family.has_spread and not is_informed:
         raise InputError(
             "Every compound was tested once, so the spread of hit rates between compounds cannot be "
             'estimated. Add assays, or in Python model the mean alone with family="binomial".'
@@ -115,7 +118,8 @@ def starting_values(regression: Regression) -> Start:
             maximise(objective.fixed).coefficients, [_FIRST_GROUP_LOG_SD] * len(objective.groups)
         )
         return Start(start, objective.information(start))
-    points, information = regression.family.starting_points(regression.design, regression.y, regression.n)
+    y, n = (regression.weighted(counts) for counts in (regression.y, regression.n))
+    points, information = regression.family.starting_points(regression.design, y, n)
     best = max(points, key=lambda point: regression.log_density(point)[0])
     if information is None:
         return Start(best, regression.information(best))

@@ -21,7 +21,8 @@ from hitprior_models.threads import map_slices
 class Regression:
     """Each row's hits ``y`` and tests ``n``, with the model to be fitted to them. No prior is a flat one.
 
-    Its density is that of a design without groups. `Marginal` has the density of one with them.
+    Its density is that of a design without groups. `Marginal` has the density of one with them. ``weights``
+    multiply the rows' log-likelihoods.
     """
 
     family: Family
@@ -29,6 +30,7 @@ class Regression:
     y: FloatArray
     n: FloatArray
     prior: Prior | None = None
+    weights: FloatArray | None = None
 
     @property
     def n_rows(self) -> int:
@@ -47,7 +49,8 @@ class Regression:
 
     def take(self, rows: BoolArray | slice) -> "Regression":
         """Return the same model, in the same bases, on some of the rows."""
-        return replace(self, design=self.design.take(rows), y=self.y[rows], n=self.n[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, design=self.design.take(rows), y=self.y[rows], n=self.n[rows], weights=weights)
 
     def mean_rates(self, coefficients: FloatArray) -> FloatArray:
         """Return each row's expected hit rate in the assays in which it was tested."""
@@ -67,7 +70,9 @@ class Regression:
 
     def log_density(self, coefficients: FloatArray) -> tuple[float, FloatArray]:
         """Return the log-likelihood plus the log prior, and its gradient."""
-        can_fuse = self.family.fused_kernel is not None and self.design.pairs == (range(2),)
+        can_fuse = (
+            self.family.fused_kernel is not None and self.design.pairs == (range(2),) and self.weights is None
+        )
         of_rows = self._fused(coefficients) if can_fuse else partial(self._log_likelihood, coefficients)
         values, gradients = zip(*map_slices(of_rows, self.n_rows, _even_share(self.n_rows)), strict=True)
         value = sum(values) + self._constant + float(self.prior_density.log_density(coefficients))
@@ -97,6 +102,7 @@ class Regression:
         values = self.design.values(coefficients, rows)
         out = np.empty((len(values) + 1, values.shape[1]))
         type(self.family).kernel(self.y[rows], self.n[rows], values, out)
+        out = self.weighted(out, rows)
         return out[0].sum(), self.design.pull_back(out[1:], rows.start)
 
     def _fused(self, coefficients: FloatArray) -> Callable[[slice], tuple[float, FloatArray]]:
@@ -126,11 +132,15 @@ class Regression:
         values = self.design.offsets[:, rows] + [
             part @ matrix for part, matrix in zip(parts, matrices, strict=True)
         ]
-        return matrices, self.family.hessian(self.y[rows], self.n[rows], values)
+        return matrices, self.weighted(self.family.hessian(self.y[rows], self.n[rows], values), rows)
+
+    def weighted(self, values: FloatArray, rows: slice = slice(None)) -> FloatArray:
+        """Return … × rows multiplied by the rows' weights."""
+        return values if self.weights is None else values * self.weights[rows]
 
     @cached_property
     def _constant(self) -> float:
-        return float(log_binomial_coefficients(self.y, self.n).sum())
+        return float(self.weighted(log_binomial_coefficients(self.y, self.n)).sum())
 
 
 def _even_share(n_rows: int) -> int:

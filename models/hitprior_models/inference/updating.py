@@ -19,9 +19,9 @@ from hitprior_models.threads import map_slices
 
 _ROWS = 2048
 _NODES_IN_A_CHUNK = 2**13
-# Nodes along and across the location, by the roughness up to which they hold a quantile to about 1%.
-_RULES = {0.1: (2, 2), 0.3: (3, 3), 0.8: (7, 5), np.inf: (65, 9)}
-_NODES_OF_A_FURTHER_PARAMETER = 3
+# Nodes along the location, across it and in any further parameter, by the roughness up to which they hold a
+# quantile to about 1%.
+_RULES = {0.04: (1, 1, 1), 0.1: (2, 2, 2), 0.3: (3, 3, 3), 0.8: (7, 5, 3), np.inf: (65, 9, 3)}
 _LEAST_VARIANCE = 1e-16
 
 
@@ -71,12 +71,12 @@ def _summarise(
 
     def fill(rows: slice) -> None:
         roughness = _roughness(known[rows])
-        rule = np.where(np.isfinite(roughness), np.searchsorted(list(_RULES), roughness), -1)
+        rule = np.where(
+            np.isfinite(roughness + known.mean[0, rows]), np.searchsorted(list(_RULES), roughness), -1
+        )
         for number, sizes in enumerate(_RULES.values()):
             members = rows.start + np.flatnonzero(rule == number)
-            weights, scores = _grid(
-                (*sizes, *[_NODES_OF_A_FURTHER_PARAMETER] * len(known.mean))[: len(known.mean)]
-            )
+            weights, scores = _grid((*sizes, *sizes[-1:] * len(known.mean))[: len(known.mean)])
             step = max(_NODES_IN_A_CHUNK // len(weights), 1)
             for start in range(0, len(members), step):
                 part = known[members[start : start + step]]

@@ -35,14 +35,14 @@ class StructureScore(Term):
 
     def learn(self, rows: Compounds) -> tuple[Term, ...]:
         """Train the score."""
-        return (StructureScore(FingerprintScore.train(rows.compounds, _fingerprints(rows))),)
+        return (StructureScore(FingerprintScore.train(rows.compounds, fingerprints_of(rows))),)
 
     def encode(self, rows: Compounds) -> dict[str, FloatArray]:
         """Score the structures, unless the table is a ranking, which holds their scores."""
         if BITS not in rows.features and is_float_dtype(rows.compounds.get(FINGERPRINT)):
             return super().encode(rows)
         assert self.score is not None
-        return {FINGERPRINT: self.score.apply(_fingerprints(rows))}
+        return {FINGERPRINT: self.score.apply(fingerprints_of(rows))}
 
     def domain(self, rows: Encoded, bases: Sequence[Basis]) -> Domain:
         """Round the range: an exact score would show that one structure was among the training compounds."""
@@ -58,7 +58,7 @@ class StructureScore(Term):
 
     def to_record(self) -> Record:
         """Store each fold's weights."""
-        names = ("weights", "intercepts", "fewest_structures") if self.score else ()
+        names = ("weights", "intercepts", "fewest_structures", "common_bits") if self.score else ()
         return super().to_record() | {name: getattr(self.score, name) for name in names}
 
     @classmethod
@@ -66,10 +66,18 @@ class StructureScore(Term):
         """Read each fold's weights."""
         if "weights" not in record:
             return cls()
-        return cls(FingerprintScore(record["weights"], record["intercepts"], record["fewest_structures"]))
+        return cls(
+            FingerprintScore(
+                record["weights"],
+                record["intercepts"],
+                record["fewest_structures"],
+                record.get("common_bits"),
+            )
+        )
 
 
-def _fingerprints(rows: Compounds) -> Fingerprints:
+def fingerprints_of(rows: Compounds) -> Fingerprints:
+    """Return the rows' fingerprints, computing them if need be."""
     if "smiles" not in rows.compounds:
         raise InputError('The fingerprint score needs structures, and the table has no column "smiles".')
     return Fingerprints.of_bits(rows.with_features([BITS]).features[BITS].tolist())

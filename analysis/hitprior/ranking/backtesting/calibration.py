@@ -12,7 +12,8 @@ BY_RANK, BY_HITS = "rank", "past hits"
 _TOP_SHARES = (0.001, 0.01, 0.1)
 _BANDS = (0.1, 0.25, 0.5, 1.0)
 _HIT_EDGES = (0, 1, 2, 3, 4, 5, 10, 30, 100)
-# A misfit is worth a sentence when it is this large, beyond chance, and on one side in every split.
+# A misfit is worth a sentence when it is this large, beyond chance, on one side in every split, and larger
+# than the variation between them.
 _RATIO, _STANDARD_ERRORS = 1.25, 3.0
 _MOST_ON_A_SIDE = 2
 
@@ -47,6 +48,7 @@ def pool_splits(groups: pd.DataFrame) -> pd.DataFrame:
         ratio=rates["observed"] / rates["predicted"],
         ratio_min=each["ratio"].min(),
         ratio_max=each["ratio"].max(),
+        ratio_sd=each["ratio"].std(),
     )
     return table[table["outcomes"] > 0].reset_index()
 
@@ -58,8 +60,8 @@ def describe_misfits(calibration: pd.DataFrame, score: str) -> list[str]:
     errors = (rows["observed"] - rows["predicted"]).abs() * np.sqrt(
         rows["outcomes"] / (rows["predicted"] * (1 - rows["predicted"]))
     )
-    under = (rows["ratio"] > _RATIO) & (rows["ratio_min"] > 1)
-    over = (rows["ratio"] < 1 / _RATIO) & (rows["ratio_max"] < 1)
+    under = (rows["ratio"] > _RATIO) & (rows["ratio_min"] > 1) & (rows["ratio"] - rows["ratio_sd"] > 1)
+    over = (rows["ratio"] < 1 / _RATIO) & (rows["ratio_max"] < 1) & (rows["ratio"] + rows["ratio_sd"] < 1)
     sizes = np.maximum(rows["ratio"], 1 / rows["ratio"])
     largest = pd.concat(
         [sizes[side & (errors > _STANDARD_ERRORS)].nlargest(_MOST_ON_A_SIDE) for side in (under, over)]

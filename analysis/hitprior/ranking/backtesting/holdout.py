@@ -1,13 +1,14 @@
 """Choose the assays and the scaffolds that a backtest holds out."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from hitprior.runtime.text import quoted
+from hitprior.screens.assays.likeness import alike_groups
 from hitprior.screens.collection import Collection
 from hitprior.screens.compounds import Compounds
 from hitprior_models import InputError
@@ -19,8 +20,10 @@ _LEAST_ASSAYS = 4
 _UNSEEN_SHARE = 1 / 3
 
 
-def held_out_assays(library: Collection, splits: int | Sequence[Sequence[str]], seed: int) -> list[list[str]]:
-    """Return each split's held-out assays: those given, or half of the groups of neighbours in name."""
+def held_out_assays(
+    library: Collection, splits: int | Sequence[Sequence[str]], seed: int, named: Sequence[Sequence[str]] = ()
+) -> list[list[str]]:
+    """Return each split's held-out assays: those given, or half of the groups of like assays."""
     if not isinstance(library, Collection) or library.outcomes is None:
         raise InputError(
             "A backtest holds out assays, so it needs a Collection with outcomes, not only counts."
@@ -34,10 +37,11 @@ def held_out_assays(library: Collection, splits: int | Sequence[Sequence[str]], 
         return [_check_split(split, names) for split in splits]
     if len(names) < _LEAST_ASSAYS:
         raise InputError(f"A backtest needs {_LEAST_ASSAYS} assays or more, and there are {len(names)}.")
-    groups = np.array_split(np.array(names, dtype=object), min(len(names), _GROUPS))
+    if len(groups := alike_groups(library.outcomes, _GROUPS, named)) < 2:
+        raise InputError("A backtest needs two groups of assays or more, and all of these are in one.")
     halves = list(combinations(groups, len(groups) // 2))
     chosen = np.random.default_rng(seed).permutation(len(halves))[:splits]
-    return [np.concatenate(halves[half]).tolist() for half in chosen]
+    return [sorted(chain(*halves[half])) for half in chosen]
 
 
 def scaffold_codes(library: Compounds) -> IntArray:

@@ -1,6 +1,7 @@
 """How well a score for each compound predicts its outcomes in other assays."""
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
@@ -24,6 +25,18 @@ def discrimination(score: FloatArray, hits: FloatArray, tests: FloatArray) -> di
         return float((taken @ tier_hits) / (taken @ tier_tests) / (hits.sum() / tests.sum()))
 
     return {"auc": float(auc), "enrichment_1": enrichment(0.01), "enrichment_10": enrichment(0.1)}
+
+
+def share_of_hits(score: FloatArray, assay: IntArray, hit: BoolArray, top: float = 0.1) -> float:
+    """Return the share of an assay's hits among its best-scored compounds, as a mean over the assays."""
+    shares = []
+    for rows in pd.Series(assay).groupby(assay).indices.values():
+        own, hits, size = score[rows], hit[rows], top * len(rows)
+        if hits.any():
+            cut = -np.partition(-own, int(size))[int(size)]
+            above = own > cut
+            shares.append((hits[above].sum() + hits[own == cut].mean() * (size - above.sum())) / hits.sum())
+    return float(np.mean(shares))
 
 
 def at_base_rates(rate: FloatArray, assay: IntArray, hit: BoolArray) -> FloatArray:

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
-from hitprior.fitting.result import Fit
+from hitprior.chemistry.features import BITS
+from hitprior.fitting.entry_points import fit
+from hitprior.fitting.ranker import Ranker
+from hitprior.model.fitted import FittedModel
 from hitprior.model.specification import DEFAULT_PRIOR, Model, Names, as_model
-from hitprior.model.terms.structure_score import FINGERPRINT
+from hitprior.model.terms.structure_score import FINGERPRINT, StructureScore
 from hitprior.ranking.backtesting.calibration import describe_misfits, pool_splits
 from hitprior.ranking.backtesting.holdout import (
     NEW_ASSAYS,
@@ -16,15 +20,18 @@ from hitprior.ranking.backtesting.holdout import (
     held_out_assays,
     held_out_scaffolds,
 )
-from hitprior.ranking.backtesting.split import DESCRIPTOR_MODEL, FINGERPRINT_MODEL, Split
+from hitprior.ranking.backtesting.split import DESCRIPTOR_MODEL, FINGERPRINT_MODEL, RANKER, Fitter, Split
+from hitprior.ranking.calibrating import default_descriptors, fit_ranker
 from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import progress
+from hitprior.screens.assays.offset_error import error_columns
 from hitprior.screens.collection import Collection
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray
 
-_METRICS = ["auc", "enrichment_1", "enrichment_10", "log_score"]
+_METRICS = ["auc", "enrichment_1", "enrichment_10", "hits_in_top_10", "log_score"]
+_PAPER_DESCRIPTORS = ("logp", "fsp3", "heavy_atoms")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,12 +42,16 @@ class Backtest(Summarised):
     ----------
     splits
         One row per ``setting``, ``score`` and ``split``: ``auc`` over the held-out outcomes,
-        ``enrichment_1`` and ``enrichment_10`` (the hit rate of the top 1% and 10% over that of all), and
+        ``enrichment_1`` and ``enrichment_10`` (the hit rate of the top 1% and 10% over that of all),
+        ``hits_in_top_10`` (the share of an assay's hits in the top 10% of its compounds), and
         ``log_score``, the mean log probability of an outcome, for scores that are probabilities.
     calibration
         One row per ``setting``, ``score`` and ``group`` of compounds, over all splits: ``predicted`` and
-        ``observed`` rates, and the least and the greatest ``ratio`` of the two in one split. ``predicted``
+        ``observed`` rates, and their ``ratio`` with its range and sd over splits. ``predicted``
         and the log score are given each held-out assay's base rate; ``stated`` is the ranking's own rate.
+    by_similarity
+        For a ranker with a fingerprint score, one row per ``setting`` and band of ``similarity``: the mean
+        ``auc`` with history and without, and the ``ratio`` of observed to predicted hits.
     held_out
         Each split's held-out assays.
     warnings
@@ -49,6 +60,7 @@ class Backtest(Summarised):
 
     splits: pd.DataFrame
     calibration: pd.DataFrame
+    by_similarity: pd.DataFrame
     held_out: list[list[str]]
     warnings: list[str]
 
@@ -71,54 +83,58 @@ class Backtest(Summarised):
         gain = auc[FINGERPRINT_MODEL] - auc[DESCRIPTOR_MODEL]
         return bool(gain.mean() > 0 and (gain > 0).mean() > 0.5)
 
-    def annotate(self, fit: Fit) -> Fit:
+    @property
+    def main_score(self) -> str:
+        """The ranker if it was tested, or else the better form of the model."""
+        if RANKER in set(self.splits["score"]):
+            return RANKER
+        return FINGERPRINT_MODEL if self.fingerprint_gains else DESCRIPTOR_MODEL
+
+    def annotate[T: FittedModel](self, fit: T) -> T:
         """Return the model with this backtest's misfits, which its file keeps and every ranking states."""
         score = DESCRIPTOR_MODEL if fit.fingerprint is None else FINGERPRINT_MODEL
+        score = RANKER if isinstance(fit, Ranker) else score
         if score not in set(self.calibration["score"]):
-            raise InputError(
-                "This backtest left the fingerprint score out, so it says nothing of that model."
-            )
+            raise InputError(f'This backtest left "{score}" out, so it says nothing of that model.')
         return replace(fit, backtested=True, caveats=tuple(describe_misfits(self.calibration, score)))
 
     def _summary(self) -> Summary:
-        score = FINGERPRINT_MODEL if self.fingerprint_gains else DESCRIPTOR_MODEL
-        table = self.table.set_index(["setting", "score"])
-        shown = table[["auc", "auc_sd", "enrichment_1", "enrichment_10", "log_score"]].round(4)
-        facts = {"Splits": str(len(self.held_out)), "Calibration checked for": score}
-        return Summary(
-            "Backtest on held-out assays",
-            facts,
-            [*self.warnings, *describe_misfits(self.calibration, score)],
-            shown,
-        )
+        shown = self.table.set_index(["setting", "score"])[["auc", "auc_sd", *_METRICS[1:]]].round(4)
+        facts = {"Splits": str(len(self.held_out)), "Calibration checked for": self.main_score}
+        misfits = describe_misfits(self.calibration, self.main_score)
+        return Summary("Backtest on held-out assays", facts, [*self.warnings, *misfits], shown)
 
 
 def backtest(
     library: Collection,
-    descriptors: Names | Model = ("logp", "fsp3", "heavy_atoms"),
+    descriptors: Names | Model | Ranker | None = None,
     degree: int = 3,
     *,
-    covariates: Names = ("fingerprint",),
+    covariates: Names = (FINGERPRINT,),
     splits: int | Sequence[Sequence[str]] = 5,
+    assay_groups: Sequence[Sequence[str]] = (),
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Backtest:
-    """Predict held-out assays from the others, with the model and with the scores in common use.
+    """Predict held-out assays from the others, with a model and with the scores in common use.
 
-    Each split fits the model, the offset and the fingerprint score again without its held-out assays.
-    Where there are structures, it does so once more without a third of the scaffolds, and is evaluated on
-    the compounds of those scaffolds alone.
+    Each split fits everything again without its held-out assays: the offsets, the fingerprint score and a
+    ranker's calibration. Where there are structures, it does so once more without a third of the scaffolds,
+    and is evaluated on the compounds of those scaffolds alone.
 
     Parameters
     ----------
     library
         A `Collection` with outcomes assay by assay.
     descriptors, degree, covariates
-        A `Model`, or the short form of one, as for `fit`. Without a prior of its own it gets the default one.
-        If it has the fingerprint score, and there are structures, it is tried both with it and without.
+        A ranker; or a `Model`, or the short form of one, as for `fit`. A Model without a prior gets the
+        default one, and one with the fingerprint score is tried both with it and without. By default, the
+        default ranker is tested beside the paper's model in logP, Fsp3 and heavy atoms.
     splits
         How many times to hold out half of the assays, or each split's list of assays to hold out.
-        Neighbours in sorted name are held out together, since related assays tend to be named alike.
+    assay_groups
+        Lists of related assays, which stay on one side. So do any that plainly share their hits and, as far
+        as possible, neighbours in sorted name.
     seed
         Chooses the assays and the scaffolds to hold out.
     executor
@@ -133,17 +149,42 @@ def backtest(
     --------
     >>> import hitprior as hp
     >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
-    >>> hp.backtest(library, ["logp"], 1, splits=2).table["score"].tolist()
-    ['descriptors + history', 'descriptors', 'hit fraction', 'binomial tail', 'base rate']
+    >>> hp.backtest(library, hp.fit_ranker(library), splits=2).table["score"].tolist()
+    ['ranker', 'ranker without history', 'hit fraction', 'binomial tail', 'base rate']
     """
-    held_out = held_out_assays(library, splits, seed)
-    model = as_model(
-        descriptors, DEFAULT_PRIOR, True, degree=(degree, 3), covariates=(covariates, (FINGERPRINT,))
-    )
-    library = library.with_computed(model.predictors, executor)
+    held_out = held_out_assays(library, splits, seed, assay_groups)
+    if isinstance(descriptors, Ranker):
+        return run_backtest(
+            library, descriptors.spec.predictors, None, held_out, assay_groups, seed, executor
+        )
+    given = _PAPER_DESCRIPTORS if descriptors is None else descriptors
+    model = as_model(given, DEFAULT_PRIOR, True, degree=(degree, 3), covariates=(covariates, (FINGERPRINT,)))
+    of_ranker = default_descriptors(library) if descriptors is None else None
+    return run_backtest(library, of_ranker, model, held_out, assay_groups, seed, executor)
+
+
+def run_backtest(
+    library: Collection,
+    ranker_predictors: Sequence[str] | None,
+    model: Model | None,
+    held_out: list[list[str]],
+    groups: Sequence[Sequence[str]],
+    seed: int,
+    executor: Executor | None,
+) -> Backtest:
+    """Test a ranker on these predictors, a model, or both."""
+    fitters: dict[str, Fitter] = {}
+    if ranker_predictors is not None:
+        library = library.with_computed(ranker_predictors, executor)
+        fitters[RANKER] = partial(_fit_ranker, ranker_predictors, groups)
+    if model is not None:
+        library = library.with_computed(model.predictors, executor)
+        if model.uses_outcomes and library.has_structures:
+            fitters[FINGERPRINT_MODEL] = partial(_fit_model, model)
+        fitters[DESCRIPTOR_MODEL] = partial(_fit_model, model.without(StructureScore))
     if library.has_structures:
-        library = library.with_features([*model.features, *FLAG_FEATURES], executor)
-    measures, groups, failures, warnings = [], [], [], []
+        library = library.with_features([BITS, *FLAG_FEATURES], executor)
+    evaluations, failures, warnings = {}, [], []
     with progress("Backtest", len(held_out)) as advance:
         for split, assays in enumerate(held_out, start=1):
             settings: dict[str, BoolArray | None] = {NEW_ASSAYS: None}
@@ -151,16 +192,44 @@ def backtest(
                 settings[NEW_SCAFFOLDS] = held_out_scaffolds(library, seed, split)
             for setting, unseen in settings.items():
                 try:
-                    evaluation = Split.of(library, assays, unseen).evaluate(model)
+                    evaluations[setting, split] = found = Split.of(library, assays, unseen).evaluate(fitters)
+                    warnings += [f"Split {split}, {setting}: {warning}" for warning in found.warnings]
                 except InputError as error:
                     failures.append(error)
                     warnings.append(f"Split {split} is left out for {setting}: {error}")
-                    continue
-                measures.append(evaluation.measures.assign(setting=setting, split=split))
-                groups.append(evaluation.groups.assign(setting=setting, split=split))
-                warnings += [f"Split {split}, {setting}: {warning}" for warning in evaluation.warnings]
             advance(1)
-    if not any(NEW_ASSAYS in set(measure["setting"]) for measure in measures):
+    if not any(setting == NEW_ASSAYS for setting, _ in evaluations):
         raise failures[0]
-    splits = pd.concat(measures, ignore_index=True)[["setting", "score", "split", *_METRICS]]
-    return Backtest(splits, pool_splits(pd.concat(groups, ignore_index=True)), held_out, warnings)
+
+    def gathered(name: str) -> pd.DataFrame:
+        tables = (
+            getattr(each, name).assign(setting=key[0], split=key[1]) for key, each in evaluations.items()
+        )
+        return pd.concat(tables, ignore_index=True)
+
+    measures = gathered("measures")[["setting", "score", "split", *_METRICS]]
+    return Backtest(
+        measures, pool_splits(gathered("groups")), _pool_bands(gathered("by_similarity")), held_out, warnings
+    )
+
+
+def _fit_ranker(predictors: Sequence[str], groups: Sequence[Sequence[str]], history: Collection) -> Ranker:
+    within = [[name for name in group if name in history.assays] for group in groups]
+    return fit_ranker(history, predictors, assay_groups=within)
+
+
+def _fit_model(model: Model, history: Collection) -> FittedModel:
+    # Without the outcomes and the offsets' error, which a fit would spend time on.
+    compounds = history.compounds.drop(columns=error_columns(history.compounds))
+    return fit(replace(history, compounds=compounds, outcomes=None), model)
+
+
+def _pool_bands(bands: pd.DataFrame) -> pd.DataFrame:
+    if bands.empty:
+        return pd.DataFrame()
+    means = bands.drop(columns="split").groupby(["setting", "similarity"]).mean()
+    return (
+        means.assign(ratio=means["observed"] / means["predicted"])
+        .drop(columns=["observed", "predicted"])
+        .reset_index()
+    )

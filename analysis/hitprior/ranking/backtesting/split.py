@@ -1,39 +1,51 @@
 """One split of a backtest: fit to the history, and evaluate on the held-out outcomes."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from hitprior.fitting.entry_points import fit
+from hitprior.model.fitted import FittedModel
 from hitprior.model.prediction import Prediction
-from hitprior.model.specification import Model
-from hitprior.model.terms.structure_score import StructureScore
+from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.ranking.backtesting.baselines import history_scores, scaffold_score
 from hitprior.ranking.backtesting.calibration import sum_by_group
 from hitprior.ranking.backtesting.holdout import scaffold_codes
-from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, log_score
+from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, log_score, share_of_hits
+from hitprior.ranking.candidates import on_model_scale
 from hitprior.screens.collection import Collection
-from hitprior.screens.compounds import Compounds
 from hitprior.screens.outcomes import codes
 from hitprior_models import ConvergenceWarning, InputError
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 from hitprior_models.inference.updating import mean_rates
 
-DESCRIPTOR_MODEL, FINGERPRINT_MODEL = "descriptors + history", "descriptors + fingerprint + history"
+RANKER, DESCRIPTOR_MODEL, FINGERPRINT_MODEL = (
+    "ranker",
+    "descriptors + history",
+    "descriptors + fingerprint + history",
+)
 BASE_RATE = "base rate"
 # What each model is called when it is not given the compound's own history.
-WITHOUT_HISTORY = {DESCRIPTOR_MODEL: "descriptors", FINGERPRINT_MODEL: "descriptors + fingerprint"}
+WITHOUT_HISTORY = {
+    RANKER: "ranker without history",
+    DESCRIPTOR_MODEL: "descriptors",
+    FINGERPRINT_MODEL: "descriptors + fingerprint",
+}
+_SIMILARITY_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 1.0)
+
+type Fitter = Callable[[Collection], FittedModel]
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Each score's measures, the calibration of the model's, and what went wrong."""
+    """Each score's measures, the models' calibration, the ranker's accuracy by similarity, and problems."""
 
     measures: pd.DataFrame
     groups: pd.DataFrame
+    by_similarity: pd.DataFrame
     warnings: list[str]
 
 
@@ -59,65 +71,64 @@ class Split:
             training, evaluated = training & ~unseen, evaluated & unseen
         return cls(history, future, training, evaluated)
 
-    def evaluate(self, model: Model) -> Evaluation:
+    def evaluate(self, fitters: Mapping[str, Fitter]) -> Evaluation:
         """Fit the models, and measure them and their baselines on the same compounds."""
-        rates, problems = self.model_rates(model)
+        rates, similarity, problems = self.model_rates(fitters)
         evaluated = self.evaluated & np.isfinite(list(rates.values())).all(axis=0)
         if left_out := int(self.evaluated.sum() - evaluated.sum()):
             problems.append(f"{left_out:,} compounds could not be scored, and are not evaluated.")
-        hits, tests = (
-            self.future.compounds[name].to_numpy(float)[evaluated] for name in ("n_active", "n_tested")
-        )
+        sums = self.future.compounds.loc[evaluated, ["n_tested", "n_active"]].astype(float)
+        sums.columns = ["outcomes", "observed"]
+        tests, hits = sums.to_numpy().T
         if not 0 < hits.sum() < tests.sum():
             raise InputError("The held-out outcomes need both hits and misses.")
-        rates[BASE_RATE] = np.full(len(evaluated), hits.sum() / tests.sum())
         scores = (
-            {name: rate for name, rate in rates.items() if name != BASE_RATE} | self.baseline_scores() | rates
+            rates | self.baseline_scores() | {BASE_RATE: np.full(len(evaluated), hits.sum() / tests.sum())}
         )
         compound, assay, hit = _outcomes(self.future, evaluated)
         past_hits = self.history.compounds["n_active"].to_numpy()[evaluated]
-        measures, groups = [], []
+        measures, groups, bands = [], [], pd.DataFrame()
         for name, score in scores.items():
             row = {"score": name, **discrimination(score[evaluated], hits, tests), "log_score": np.nan}
-            if name in rates:
+            row["hits_in_top_10"] = share_of_hits(score[compound], assay, hit)
+            if name in rates or name == BASE_RATE:
                 chance = at_base_rates(score[compound], assay, hit)
                 row["log_score"] = log_score(chance, hit)
-                if name in (DESCRIPTOR_MODEL, FINGERPRINT_MODEL):
-                    predicted = np.bincount(compound, chance, minlength=len(evaluated))[evaluated]
-                    sums = {
-                        "outcomes": tests,
-                        "stated": score[evaluated] * tests,
-                        "predicted": predicted,
-                        "observed": hits,
-                    }
-                    groups.append(
-                        sum_by_group(pd.DataFrame(sums), score[evaluated], past_hits).assign(score=name)
-                    )
+            if name in fitters:
+                predicted = np.bincount(compound, chance, minlength=len(evaluated))[evaluated]
+                sums = sums.assign(stated=score[evaluated] * tests, predicted=predicted)
+                groups.append(sum_by_group(sums, score[evaluated], past_hits).assign(score=name))
+            if name == RANKER and similarity is not None:
+                prior = rates[WITHOUT_HISTORY[RANKER]]
+                bands = _by_similarity(
+                    sums.assign(rate=score[evaluated], prior=prior[evaluated]), similarity[evaluated]
+                )
             measures.append(row)
-        return Evaluation(pd.DataFrame(measures), pd.concat(groups), problems)
+        return Evaluation(pd.DataFrame(measures), pd.concat(groups), bands, problems)
 
-    def model_rates(self, model: Model) -> tuple[dict[str, FloatArray], list[str]]:
-        """Return every compound's rate under each model, with its history and without, and any problems."""
-        # Without the outcomes, which a fit would spend time on.
-        rows = Compounds(compounds=self.history.compounds, features=self.history.features)
-        models = {FINGERPRINT_MODEL: model} if model.uses_outcomes and rows.has_structures else {}
-        models[DESCRIPTOR_MODEL] = model.without(StructureScore)
+    def model_rates(
+        self, fitters: Mapping[str, Fitter]
+    ) -> tuple[dict[str, FloatArray], FloatArray | None, list[str]]:
+        """Return each model's rates with history and without, the ranker's similarities, and any problems."""
         rates: dict[str, FloatArray] = {}
-        problems = []
-        for name, each in models.items():
+        training, similarity, problems = self.history.take(self.training), None, []
+        for name, fitter in fitters.items():
             try:
                 with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                    fitted = fit(rows.take(self.training), each)
+                    fitted = fitter(training)
             except InputError as error:
-                if name == DESCRIPTOR_MODEL:
+                if name != FINGERPRINT_MODEL:
                     raise
                 problems.append(str(error))
                 continue
             if not fitted.converged:
                 problems.append(f"the fit of {name} did not converge.")
-            before, after = mean_rates(Prediction.of(fitted, rows).with_history(rows.compounds))
+            history = on_model_scale(self.history, fitted)
+            before, after = mean_rates(Prediction.of(fitted, history).with_history(history.compounds))
             rates |= {name: after, WITHOUT_HISTORY[name]: before}
-        return rates, problems
+            if name == RANKER and fitted.fingerprint is not None:
+                similarity = fitted.fingerprint.similarity(fingerprints_of(history))
+        return rates, similarity, problems
 
     def baseline_scores(self) -> dict[str, FloatArray]:
         """Return the scores in common use, from the same history."""
@@ -127,6 +138,24 @@ class Split:
             scores["scaffold score"] = scaffold_score(scaffold_codes(self.history), *outcomes)
             scores["PAINS"] = (self.history.features["pains_filter"].fillna("") != "").to_numpy(float)
         return scores
+
+
+def _by_similarity(sums: pd.DataFrame, similarity: FloatArray) -> pd.DataFrame:
+    """Return the sums in each band of similarity, with the AUC of the rates that have no history."""
+    labels = [f"{low:g} to {high:g}" for low, high in pairwise(_SIMILARITY_EDGES)]
+    rows = []
+    for band, part in sums.groupby(pd.cut(similarity, _SIMILARITY_EDGES, labels=labels, include_lowest=True)):
+        hits, tests = part["observed"].to_numpy(), part["outcomes"].to_numpy()
+        row = {
+            "similarity": band,
+            "compounds": len(part),
+            **part[["outcomes", "predicted", "observed"]].sum(),
+        }
+        for name, column in {"auc": "rate", "auc_without_history": "prior"}.items():
+            can_tell = 0 < hits.sum() < tests.sum()
+            row[name] = discrimination(part[column].to_numpy(), hits, tests)["auc"] if can_tell else np.nan
+        rows.append(row)
+    return pd.DataFrame(rows)
 
 
 def _outcomes(part: Collection, rows: BoolArray) -> tuple[IntArray, IntArray, BoolArray]:

@@ -17,21 +17,21 @@ import pandas as pd
 import rdkit
 
 from hitprior import __version__
-from hitprior.fitting.result import Fit
 from hitprior.io.layout import Layout
 from hitprior.io.paths import check_not_input, checksum_files, find_files
-from hitprior.model.fitted import require_fit
-from hitprior.ranking.candidates import as_candidates, check_history, on_model_scale, rename_clashing
+from hitprior.model.fitted import FittedModel, require_fit
+from hitprior.ranking.candidates import as_candidates, check_history, on_model_scale
 from hitprior.ranking.catalogue.parts import PartNote, Parts, read_note
 from hitprior.ranking.catalogue.pieces import Pieces
 from hitprior.ranking.picking import Budget
 from hitprior.ranking.ranked_table import THRESHOLD, Criteria, Ranking
-from hitprior.ranking.scoring import count_statuses, describe_scores, model_id, score
+from hitprior.ranking.scoring import SUBTOTALS, count_statuses, describe_scores, model_id, score
 from hitprior.ranking.writers import write_ranking, writer_for
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.outputs import PathLike, lock_output, publish, resolve_path
 from hitprior.runtime.pickled import map_pickled
 from hitprior.runtime.progress import hidden_progress, progress
+from hitprior.screens.compounds import rename_clashing
 from hitprior.screens.screen import Screen
 from hitprior_models import InputError
 from hitprior_models.threads import limit_jobs
@@ -67,7 +67,7 @@ class Catalogue(Summarised):
 
 
 def rank_catalogue(
-    fit: Fit,
+    fit: FittedModel,
     source: PathLike | Iterable[PathLike],
     out: PathLike,
     *,
@@ -118,7 +118,7 @@ def rank_catalogue(
     >>> hp.rank_catalogue(fit, "vendor.smi", "best.csv", top=1).top["compound_id"].tolist()
     ['V2']
     """
-    require_fit(fit)
+    require_fit(fit, or_ranker=True)
     if top is None and per_scaffold is not None:
         raise InputError("A cap for each scaffold needs a number to take: give top.")
     job = _Job(
@@ -149,7 +149,7 @@ def rank_catalogue(
 
 @dataclass(frozen=True, eq=False)
 class _Job:
-    fit: Fit
+    fit: FittedModel
     criteria: Criteria
     budget: Budget | None
 
@@ -171,7 +171,7 @@ class _Totals:
 
     @property
     def n_rows(self) -> int:
-        return self.tally.total() - self.tally["moved"]
+        return self.tally.total() - sum(self.tally[name] for name in SUBTOTALS)
 
     def add(self, rows: pd.DataFrame | None, note: PartNote) -> None:
         self.n_pieces += 1

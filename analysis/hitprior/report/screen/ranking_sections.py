@@ -1,17 +1,21 @@
 """The words, figures and tables of the backtest and of the ranked compounds."""
 
+from functools import partial
 from math import exp
 
 import pandas as pd
 
-from hitprior.chemistry.depiction import parent_svg
-from hitprior.fitting.result import Fit
+from hitprior.model.terms.structure_score import FINGERPRINT
 from hitprior.plot import rankings
 from hitprior.plot.style import name
 from hitprior.ranking.backtesting.holdout import NEW_ASSAYS
 from hitprior.ranking.backtesting.runner import Backtest
-from hitprior.ranking.backtesting.split import BASE_RATE, DESCRIPTOR_MODEL, FINGERPRINT_MODEL, WITHOUT_HISTORY
-from hitprior.ranking.ranked_table import THRESHOLD
+from hitprior.ranking.backtesting.split import (
+    BASE_RATE,
+    RANKER,
+    WITHOUT_HISTORY,
+)
+from hitprior.ranking.substructures import draw
 from hitprior.report.page.blocks import Block, Interval, Note, Paragraph, Picture, Section, Table
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_ranking import RankingStudy
@@ -24,6 +28,7 @@ _MEASURES = {
     "enrichment_1_sd": "sd",
     "enrichment_10": "Top 10%",
     "enrichment_10_sd": "sd",
+    "hits_in_top_10": "Hits in the top 10%",
     "log_score": "Log score",
 }
 _CALIBRATION = {
@@ -38,12 +43,11 @@ _CALIBRATION = {
 }
 
 
-def backtest_section(result: Backtest | Absent, model: Fit) -> Section:
-    """Return the backtest, with the calibration of the model that makes the ranking."""
+def backtest_section(result: Backtest | Absent) -> Section:
+    """Return the backtest, with the calibration of the ranker."""
     if isinstance(result, Absent):
         reason = "It takes outcomes in four assays or more, with enough hits in both halves of them."
         return Section(_BACKTEST_TITLE, [Note(f"There is no backtest. {reason}")])
-    ours = DESCRIPTOR_MODEL if model.fingerprint is None else FINGERPRINT_MODEL
     table = result.table
     method = (
         f"In each of {len(result.held_out)} splits, about half of the assays were held out, "
@@ -53,16 +57,6 @@ def backtest_section(result: Backtest | Absent, model: Fit) -> Section:
         method += (
             " For new scaffolds, the compounds of a third of the scaffolds were kept out of the fit as "
             "well, and only they were judged."
-        )
-    if FINGERPRINT_MODEL in set(table["score"]):
-        method += (
-            " The fingerprint score raised the AUC"
-            if result.fingerprint_gains
-            else " The fingerprint score did not clearly raise the AUC"
-        ) + (
-            "; the ranking below leaves it out."
-            if model.fingerprint is None
-            else ", so the ranking below uses it."
         )
     blocks: list[Block] = [
         Paragraph(method),
@@ -81,8 +75,9 @@ def backtest_section(result: Backtest | Absent, model: Fit) -> Section:
             "The log score is the mean log probability of a held-out "
             "outcome, given each assay's base rate; nearer zero is better. The ranking's model is in bold.",
             columns={"setting": "Tested on", "score": "Score", **_MEASURES},
-            formats=dict.fromkeys(_MEASURES, ".2f") | {"auc": ".3f", "auc_sd": ".3f", "log_score": ".4f"},
-            strong=[(row, "score") for row in table.index[table["score"] == ours]],
+            formats=dict.fromkeys(_MEASURES, ".2f")
+            | {"auc": ".3f", "auc_sd": ".3f", "hits_in_top_10": ".0%", "log_score": ".4f"},
+            strong=[(row, "score") for row in table.index[table["score"] == RANKER]],
             folded=True,
         ),
         Picture(
@@ -94,7 +89,7 @@ def backtest_section(result: Backtest | Absent, model: Fit) -> Section:
         ),
         Table(
             "calibration",
-            result.calibration[result.calibration["score"] == ours],
+            result.calibration[result.calibration["score"] == RANKER],
             "Hit rates in the held-out assays. Stated is the rate that a ranking prints; "
             "predicted is the same, given "
             "each assay's base rate. The ratios are observed over predicted, in the extreme splits.",
@@ -103,85 +98,116 @@ def backtest_section(result: Backtest | Absent, model: Fit) -> Section:
             | {"outcomes": ",.0f", "ratio_min": ".2f", "ratio_max": ".2f"},
             folded=True,
         ),
+        *([_similarity_table(result)] if len(result.by_similarity) else []),
         *map(Note, result.warnings),
     ]
-    return Section(_BACKTEST_TITLE, blocks, [_verdict(table, ours)])
+    return Section(_BACKTEST_TITLE, blocks, [_verdict(table)])
+
+
+def _similarity_table(result: Backtest) -> Table:
+    return Table(
+        "similarity",
+        result.by_similarity,
+        "Accuracy by similarity, which is the share of a compound's fragments that were common in training.",
+        columns={
+            "setting": "Tested on",
+            "similarity": "Similarity",
+            "compounds": "Compounds a split",
+            "auc": "AUC",
+            "auc_without_history": "AUC from structure alone",
+            "ratio": "Observed over predicted",
+        },
+        formats={"compounds": ",.0f", "auc": ".3f", "auc_without_history": ".3f", "ratio": ".2f"},
+        folded=True,
+    )
 
 
 def ranking_section(study: RankingStudy) -> Section:
     """Return the first compounds, drawn, with their intervals and the main reasons for their scores."""
-    ranking, model = study.ranked, study.model
+    ranking, ranker, frequent = study.ranked, study.ranker, study.frequent
     shown = pd.DataFrame(ranking.head(len(study.shares))).reset_index(drop=True)
-    shares = study.shares.drop(columns=["compound_id", "typical"])
+    reasons = pd.Series([_reasons(row) for _, row in study.shares.iterrows()], dtype="str")
     scores = [
         "rank",
         "compound_id",
         "smiles",
         "n_active",
         "n_tested",
+        "observed_rate",
         "prior_rate",
         "hit_rate",
-        "lower",
-        "upper",
     ]
-    scores += ["p_frequent", "in_domain", "pains"]
-    reasons = pd.Series([_reasons(row) for _, row in shares.iterrows()], dtype="str")
-    table = shown[scores].assign(why=reasons.where(shown["in_domain"], reasons + " †"))
+    scores += ["lower", "upper", "p_frequent", "in_domain", "pains", "hit_assays"]
+    table = shown.filter(scores).assign(why=reasons.where(shown["in_domain"], reasons + " †"))
+    if (drawn := shown["pains"].notna()).any():
+        table["structure"] = shown.loc[drawn, "smiles"].map(partial(draw, ranker))
     columns = {
         "rank": "Rank",
         "structure": "Structure",
         "compound_id": "Compound",
         "n_active": "Hits",
         "n_tested": "Tests",
-        "prior_rate": "From structure",
-        "hit_rate": "Hit rate (90% interval)",
-        "p_frequent": f"Chance over {THRESHOLD:.0%}",
-        "pains": "PAINS",
+        "observed_rate": "Observed",
+        "hit_rate": "Estimated rate (90% interval)",
+        "p_frequent": f"Chance over {100 * frequent.threshold:g}%",
+        **({"pains": "PAINS"} if drawn.any() else {}),
         "why": "Odds multiplied by",
+        "hit_assays": "Assays hit",
     }
-    drawn = shown["pains"].notna()
-    if drawn.any():
-        table["structure"] = shown.loc[drawn, "smiles"].map(parent_svg)
-    else:
-        del columns["structure"], columns["pains"]
     blocks: list[Block] = [
         Paragraph(
-            f"All {len(ranking):,} compounds are in ranked.csv. The model ({model.name}), saved as "
-            f"{'model.nc' if model.fingerprint is None else 'ranking_model.nc'}, gives each a rate from its "
-            "structure, which its own results then update. Rates are for an average assay of this screen: "
-            "they will rise and fall with the next assay's base rate. "
-            "A high rate does not mean a false positive."
+            f"All {len(ranking):,} compounds with a record are in ranked.csv, those outside the cleaning "
+            "rules included. The ranker, saved as ranking_model.nc, gives each a rate from its structure, "
+            "which its own results then update. Rates are for an average assay of this screen: they will "
+            "rise and fall with the next assay's base rate. A high rate does not mean a false positive."
         ),
-        *map(Note, ranking.warnings),
+        *map(Note, frequent.warnings),
         Table(
             "top_compounds",
             table,
             f"The {len(table)} likeliest hitters; click a heading to sort. "
-            "A bar is the 90% interval of the compound's own rate. The last column gives the largest factors "
-            "in its odds, against a typical untested compound; † marks one beyond the model's data, scored "
-            "as if at their edge.",
-            columns=columns,
-            formats={"prior_rate": ".1%", "hit_rate": ".1%", "p_frequent": ".2f"},
+            "A bar is the 90% interval of the compound's own rate. Factors in its odds are against a typical "
+            "untested compound, and highlighted atoms carry the structure's part. † marks a compound "
+            "beyond the model's data.",
+            columns={column: heading for column, heading in columns.items() if column in table},
+            formats={"observed_rate": ".0%", "hit_rate": ".1%", "p_frequent": ".2f"},
             drawing="structure" if drawn.any() else None,
             interval=Interval("hit_rate", "lower", "upper"),
             sortable=True,
         ),
+        Table(
+            "frequent_hitters",
+            pd.DataFrame(frequent.table).filter([*scores, "q_value"]),
+            f"The frequent hitters at a false discovery rate of {100 * frequent.fdr:g}%.",
+            columns={
+                name: columns[name] for name in ("rank", "compound_id", "n_active", "n_tested", "p_frequent")
+            },
+            folded=True,
+        ),
     ]
-    return Section("Compounds, ranked", blocks, model.caveats)
+    finding = (
+        f"Frequent hitters, whose rate is above {100 * frequent.threshold:g}%: {len(frequent.table):,}, "
+        f"of which {frequent.expected_false:,.0f} are expected to be false entries."
+    )
+    return Section("Compounds, ranked", blocks, [finding, *ranker.caveats])
 
 
-def _verdict(table: pd.DataFrame, ours: str) -> str:
+def _verdict(table: pd.DataFrame) -> str:
     rows = table[(table["setting"] == NEW_ASSAYS) & (table["score"] != BASE_RATE)].set_index("score")
     baseline = rows.loc[~rows.index.isin([*WITHOUT_HISTORY, *WITHOUT_HISTORY.values()]), "auc"].idxmax()
     return (
-        f"In held-out assays the ranking has an AUC of {rows.at[ours, 'auc']:.3f}, and its top 1% hit "
-        f"{rows.at[ours, 'enrichment_1']:.1f} times as often as the average. "
+        f"In held-out assays the ranking has an AUC of {rows.at[RANKER, 'auc']:.3f}, and its top 1% hit "
+        f"{rows.at[RANKER, 'enrichment_1']:.1f} times as often as the average. "
+        f"Its top 10% holds {rows.at[RANKER, 'hits_in_top_10']:.0%} of a new assay's hits. "
         f"The best of the usual scores by AUC, {baseline if baseline == 'PAINS' else f'the {baseline}'}, "
         f"has an AUC of {rows.at[baseline, 'auc']:.3f} and a top-1% enrichment of "
         f"{rows.at[baseline, 'enrichment_1']:.1f}."
     )
 
 
-def _reasons(shares: pd.Series) -> str:
-    largest = shares[shares.abs().nlargest(2).index]
-    return ", ".join(f"{name(part)} ×{exp(share):.1f}" for part, share in largest.items())
+def _reasons(row: pd.Series) -> str:
+    shares = row.drop(["compound_id", "typical", "substructures"], errors="ignore").astype(float)
+    texts = {part: f"{name(part)} ×{exp(shares[part]):.1f}" for part in shares.abs().nlargest(2).index}
+    if FINGERPRINT in texts and row["substructures"]:
+        texts[FINGERPRINT] = row["substructures"]
+    return "; ".join(texts.values())

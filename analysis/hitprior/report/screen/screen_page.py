@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from hitprior.evaluation.followup import read_follow_up
+from hitprior.fitting.storage import RANKER_FILE
 from hitprior.plot import style
-from hitprior.ranking.ranked_table import THRESHOLD
 from hitprior.ranking.writers import write_ranking
 from hitprior.report.page.blocks import Page, Section
 from hitprior.report.page.folder import report_folder, write_summary
@@ -47,8 +47,9 @@ def screen_report(
 ) -> dict[str, Any]:
     """Write the report that ``hitprior report`` writes, and return what is in its ``summary.json``.
 
-    The folder gets ``report.html``, ``summary.json``, ``model.nc``, ``ranked.csv``, ``tables/`` and
-    ``figures/``. The page has every part that the screen allows, and says why any other is absent.
+    The folder gets ``report.html``, ``summary.json``, ``model.nc``, ``ranking_model.nc``, ``ranked.csv``,
+    ``tables/`` and ``figures/``. The page has every part that the screen allows, and says why any other is
+    absent.
 
     Parameters
     ----------
@@ -94,7 +95,7 @@ def write_screen_report(
         warnings.simplefilter("ignore", ConvergenceWarning)
         study = run_study(library, options, timed)
         with timed("backtest and ranking"):
-            ranking = run_ranking(library, study.posterior, options.seed, executor)
+            ranking = run_ranking(study, executor)
     with timed("figures"), progress("Drawing", None):
         how, record = _provenance(study, layout)
         page = _page(study, [*_sections(study, ranking), how])
@@ -103,8 +104,7 @@ def write_screen_report(
     with timed("model and ranked list"):
         write_ranking(ranking.ranked, folder / "ranked.csv")
         ranking.posterior.save(folder / "model.nc")
-        if ranking.model.fingerprint is not None:
-            ranking.model.save(folder / "ranking_model.nc")
+        ranking.ranker.save(folder / RANKER_FILE)
     # Apart from the summary, which the same seed reproduces byte for byte.
     (folder / "timings.json").write_text(json.dumps(timed.seconds, indent=2) + "\n", encoding="utf-8")
     return write_summary(folder, page, _summary(study) | {"ranking": _ranking_summary(ranking)} | record)
@@ -121,7 +121,7 @@ def _sections(study: Study, ranking: RankingStudy) -> list[Section]:
         *([confirmation_section(study.confirmation)] if study.confirmation else []),
         comparison_section(study),
         checks_section(study),
-        backtest_section(ranking.backtest, ranking.model),
+        backtest_section(ranking.backtest),
         ranking_section(ranking),
         diagnostics_section(study),
     ]
@@ -187,10 +187,12 @@ def _summary(study: Study) -> dict[str, Any]:
 
 def _ranking_summary(ranking: RankingStudy) -> dict[str, Any]:
     return {
-        "model": ranking.model.name,
-        "uses_fingerprint": ranking.model.fingerprint is not None,
-        "threshold": THRESHOLD,
-        "misfits": list(ranking.model.caveats),
+        "model": ranking.ranker.name,
+        "uses_fingerprint": ranking.ranker.fingerprint is not None,
+        "threshold": ranking.frequent.threshold,
+        "fdr": ranking.frequent.fdr,
+        "n_frequent_hitters": len(ranking.frequent.table),
+        "misfits": list(ranking.ranker.caveats),
         "backtest": None
         if isinstance(ranking.backtest, Absent)
         else ranking.backtest.table.to_dict("records"),

@@ -87,9 +87,16 @@ class AssayScale:
         known = pd.Series(self.base_rates, index=list(self.names), dtype=float)
         return known.reindex(outcomes["assay"].cat.categories, fill_value=self.average_rate).to_numpy()
 
-    def offsets(self, outcomes: pd.DataFrame) -> FloatArray:
-        """Return each compound's centred logit of its assays' mean base rate, or 0 if it is untested."""
-        return np.nan_to_num(logit(mean_over_assays(outcomes, self.rates_of(outcomes))) - self.centre)
+    def offsets(self, outcomes: pd.DataFrame, counted: FloatArray | None = None) -> FloatArray:
+        """Return each compound's centred logit of its assays' mean base rate, or 0 if it is untested.
+
+        ``counted`` is 1 for each assay to count and 0 for the others. By default all count.
+        """
+        rates = self.rates_of(outcomes)
+        counted = np.ones(len(rates)) if counted is None else counted
+        tested = sum_over_assays(outcomes, counted)
+        means = sum_over_assays(outcomes, rates * counted) / np.where(tested > 0, tested, np.nan)
+        return np.nan_to_num(logit(means) - self.centre)
 
     def unknown(self, outcomes: pd.DataFrame) -> list[str]:
         """Return the assays with outcomes that this scale has no base rate for."""

@@ -19,6 +19,7 @@ class Cleaning:
     def __init__(self, screen: Screen) -> None:
         self.screen = screen
         self.results = dict(screen.results)
+        self.assays = list(self.results)
         self.kept = np.ones(len(screen.compounds), bool)
         self.faults: Counter[str] = Counter()
         self._removed: list[pd.DataFrame] = []
@@ -44,6 +45,7 @@ class Cleaning:
                 self.results[name] = changed
             else:
                 del self.results[name]
+        self.assays = list(self.results)
         if not self.results:
             raise InputError(f'The rule "{rule}" removed all {self._steps[-1][3]:,} assays' + remedy)
         self._steps.append((rule, len(self.kept), sum(map(len, self.results.values())), len(self.results)))
@@ -60,25 +62,21 @@ class Cleaning:
             raise InputError(f'The rule "{rule}" removed all {len(rows):,} compounds ({first}). ' + remedy)
         self._removed.append(removed)
         if len(rows):
-            self.results = {
-                name: results for name, results in self.results.items() if self.kept[results.rows].any()
-            }
-        self._steps.append((rule, int(self.kept.sum()), int(self.tested[self.kept].sum()), len(self.results)))
+            self.assays = [name for name in self.assays if self.kept[self.results[name].rows].any()]
+        self._steps.append((rule, int(self.kept.sum()), int(self.tested[self.kept].sum()), len(self.assays)))
 
     def keep_usable(self, rule: str, keep: BoolArray, reasons: pd.Series, remedy: str) -> None:
         """Apply `keep_compounds` for a fault of the input, and count the reasons."""
         self.keep_compounds(rule, keep, reasons, remedy)
         self.faults.update(self._removed[-1]["reason"].value_counts().to_dict())
 
-    def kept_results(self) -> dict[str, Results]:
-        """Hand over the results of the compounds kept, with rows counted among those alone."""
-        positions = (np.cumsum(self.kept) - 1).astype(np.int32)
-        kept = {}
-        for name in list(self.results):
-            results = self.results.pop(name)
-            results = results.where(self.kept[results.rows])
-            kept[name] = Results(positions[results.rows], results.labels)
-        return kept
+    def results_of(self, rows: BoolArray) -> dict[str, Results]:
+        """Return the results of these compounds in the assays that are left, with rows counted among them."""
+        positions, found = (np.cumsum(rows) - 1).astype(np.int32), {}
+        for name in self.assays:
+            results = self.results[name].where(rows[self.results[name].rows])
+            found[name] = Results(positions[results.rows], results.labels)
+        return found
 
     def attrition(self) -> pd.DataFrame:
         """Return what each rule removed, and what it left."""

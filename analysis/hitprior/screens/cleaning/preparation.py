@@ -19,10 +19,12 @@ from hitprior.screens.cleaning.replicates import (
     with_counts,
 )
 from hitprior.screens.collection import Collection
+from hitprior.screens.compounds import Compounds
 from hitprior.screens.outcomes import counts, from_results
 from hitprior.screens.protocol import Protocol
-from hitprior.screens.screen import Screen
+from hitprior.screens.screen import NO_ID, Screen
 from hitprior_models import InputError
+from hitprior_models.arrays import BoolArray
 
 _NOTABLE_LOSS = 0.05
 _LEADING = ["compound_id", "smiles", "n_active", "n_tested", *DESCRIPTORS, "ionisation", "assay_offset"]
@@ -91,11 +93,9 @@ def prepare(
             f"{n_unusable:,} of {len(screen.compounds):,} compounds could not be used, most often "
             f"({count:,}) for this reason: {reason}.{hint}"
         )
-    compounds = properties.compounds[cleaning.kept].drop(columns="status").reset_index(drop=True)
-    outcomes = scale = None
-    if screen.kind != "counts":
-        outcomes = from_results(cleaning.kept_results(), compounds["compound_id"])
-        compounds = with_counts(compounds, *counts(outcomes, "compound_id"))
+    kept, scale = _with_records(cleaning, properties.compounds.drop(columns="status"), cleaning.kept), None
+    compounds, outcomes = kept.compounds, kept.outcomes
+    aside = ~cleaning.kept & (cleaning.tested >= max(protocol.min_tested, 1)) & (status != NO_ID).to_numpy()
     if not protocol.assay_offset:
         compounds = without_offsets(compounds)
     elif outcomes is not None:
@@ -111,6 +111,7 @@ def prepare(
         outcomes=outcomes,
         attrition=cleaning.attrition(),
         rejected=cleaning.rejected(),
+        set_aside=_with_records(cleaning, properties.compounds, aside) if aside.any() else None,
         protocol=protocol,
         sources=screen.sources,
         assay_scale=scale,
@@ -124,6 +125,14 @@ def prepare(
         notes=(*warnings, *properties.warnings),
         computed=(*screen.computed, *properties.computed),
     )
+
+
+def _with_records(cleaning: Cleaning, compounds: pd.DataFrame, rows: BoolArray) -> Compounds:
+    table = compounds[rows].reset_index(drop=True)
+    if cleaning.screen.kind == "counts":
+        return Compounds(compounds=table)
+    outcomes = from_results(cleaning.results_of(rows), table["compound_id"])
+    return Compounds(compounds=with_counts(table, *counts(outcomes, "compound_id")), outcomes=outcomes)
 
 
 def _apply_assay_rules(cleaning: Cleaning, protocol: Protocol) -> None:

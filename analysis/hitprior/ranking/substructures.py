@@ -1,0 +1,92 @@
+"""The atoms and the substructures that carry a fingerprint score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from rdkit import Chem
+from scipy.sparse.csgraph import connected_components
+
+from hitprior.chemistry.depiction import Drawing, drawable_parent, svg_of
+from hitprior.chemistry.fingerprints import atoms_by_bit, morgan_bits
+from hitprior.model.fingerprint_score import Fingerprints, FingerprintScore
+from hitprior.model.fitted import FittedModel, require_fit
+from hitprior_models.arrays import FloatArray
+
+# An atom belongs to a substructure if it has this share of the strongest atom's weight.
+_STRONG = 0.5
+# In log odds of the score. Below it, a substructure is not worth naming.
+_LEAST_WEIGHT = 0.1
+_MOST_NAMED = 2
+
+
+@dataclass(frozen=True)
+class Substructure:
+    """Connected atoms of a parent, their SMILES, and what they add to the fingerprint score."""
+
+    atoms: tuple[int, ...]
+    smiles: str
+    weight: float
+
+
+def draw(ranker: FittedModel, smiles: str) -> Drawing:
+    """Draw a structure, with the substructures that raise its score in orange, or that lower it in blue.
+
+    Parameters
+    ----------
+    ranker
+        A ranker, or another fit with a fingerprint score. Without one, nothing is highlighted.
+    smiles
+        The structure. Its parent is drawn.
+
+    Returns
+    -------
+    str
+        An SVG document, which a notebook shows as a picture.
+    """
+    require_fit(ranker, or_ranker=True)
+    molecule = drawable_parent(smiles)
+    return svg_of(molecule, highlights(ranker.fingerprint, molecule))
+
+
+def highlights(score: FingerprintScore | None, molecule: Chem.Mol) -> dict[int, bool]:
+    """Return the atoms of the `substructures`, each with whether it raises the score."""
+    found = substructures(score, molecule) if score else []
+    return {atom: each.weight > 0 for each in found for atom in each.atoms}
+
+
+def atom_weights(score: FingerprintScore, molecule: Chem.Mol) -> FloatArray:
+    """Share out each fragment's part of the score evenly among its atoms."""
+    fingerprint, weights = Fingerprints.of_bits([morgan_bits(molecule)]), np.zeros(molecule.GetNumAtoms())
+    row, fragments = fingerprint.design, atoms_by_bit(molecule)
+    for bit, part in zip(
+        row.indices, row.data * score.weights[fingerprint.folds[0], row.indices], strict=True
+    ):
+        for atoms in fragments[bit]:
+            weights[list(atoms)] += part / len(fragments[bit]) / len(atoms)
+    return weights
+
+
+def substructures(score: FingerprintScore, molecule: Chem.Mol) -> list[Substructure]:
+    """Return the strongest stretches of atoms that move the score in the direction of the whole."""
+    weights = atom_weights(score, molecule)
+    signed = weights * np.sign(weights.sum())
+    strong = signed >= _STRONG * signed.max()
+    # Half an aromatic ring, or a carbonyl without its oxygen, is not a group that a chemist would know.
+    chosen = strong.copy()
+    for ring in map(list, molecule.GetRingInfo().AtomRings()):
+        chosen[ring] |= strong[ring].any() and all(
+            molecule.GetAtomWithIdx(atom).GetIsAromatic() for atom in ring
+        )
+    orders = Chem.GetAdjacencyMatrix(molecule, useBO=True, force=True)
+    chosen |= (orders[chosen] >= 2).any(axis=0)
+    n_parts, part_of = connected_components(orders[chosen][:, chosen], directed=False)
+    parts = [np.flatnonzero(chosen)[part_of == number].tolist() for number in range(n_parts)]
+    return [
+        Substructure(
+            tuple(atoms),
+            Chem.MolFragmentToSmiles(molecule, atoms, isomericSmiles=False),
+            weights[atoms].sum(),
+        )
+        for atoms in sorted(parts, key=lambda atoms: -signed[atoms].sum())[:_MOST_NAMED]
+        if signed[atoms].sum() >= _LEAST_WEIGHT
+    ]

@@ -1,0 +1,51 @@
+"""The loss and gradient of many logistic regressions on one sparse design, in one pass over it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitprior_models.arrays import FloatArray, IntArray
+from hitprior_models.kernels.compiling import kernel
+from hitprior_models.kernels.elementary import softplus_and_expit
+
+# A constant, so that the loops over the regressions become a few vector instructions.
+WIDTH = 32
+
+type Singles = NDArray[np.float32]
+
+
+@kernel
+def loss_and_gradient(
+    starts: IntArray,
+    columns: IntArray,
+    entries: Singles,
+    coefficients: Singles,
+    targets: Singles,
+    target_of: IntArray,
+    folds: IntArray,
+    left_out: IntArray,
+) -> tuple[FloatArray, Singles]:
+    """Return minus the log-likelihoods, and their gradients (features × regressions).
+
+    The first three arguments are rows of a CSR matrix, and ``targets`` is rows × (weight, rate, offset) ×
+    targets. Regression ``r`` fits the target ``target_of[r]``, without the rows of the fold ``left_out[r]``.
+    """
+    loss, gradient = np.zeros(WIDTH), np.zeros_like(coefficients)
+    logit, residual = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
+    weight, rate = np.empty(WIDTH), np.empty(WIDTH)
+    for row in range(len(folds)):
+        for r in range(WIDTH):
+            weight[r] = 0.0 if folds[row] == left_out[r] else targets[row, 0, target_of[r]]
+            rate[r], logit[r] = targets[row, 1, target_of[r]], targets[row, 2, target_of[r]]
+        for entry in range(starts[row], starts[row + 1]):
+            value, column = entries[entry], np.uint32(columns[entry])
+            for r in range(WIDTH):
+                logit[r] += value * coefficients[column, r]
+        for r in range(WIDTH):
+            softplus, chance = softplus_and_expit(np.float64(logit[r]))
+            loss[r] += weight[r] * (softplus - rate[r] * logit[r])
+            residual[r] = weight[r] * (chance - rate[r])
+        for entry in range(starts[row], starts[row + 1]):
+            value, column = entries[entry], np.uint32(columns[entry])
+            for r in range(WIDTH):
+                gradient[column, r] += value * residual[r]
+    return loss, gradient

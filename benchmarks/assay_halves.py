@@ -9,7 +9,7 @@ from scipy.special import logit
 
 import hitprior as hp
 from benchmarks.harness import quick, show
-from benchmarks.ranking import pubchem
+from benchmarks.screens import pubchem
 
 _GRIDS = {"logp": np.linspace(0.5, 5, 19), "fsp3": np.linspace(0.05, 0.7, 14)}
 _HELD = {"logp": {"fsp3": 0.25}, "fsp3": {"logp": 3.0}}

@@ -56,6 +56,10 @@ def public_screens() -> Iterator[tuple[str, hp.Collection]]:
     if not quick():
         yield "ToxCast", hp.prepare(hp.datasets.toxcast())
         yield "Clemons", hp.prepare(hp.datasets.clemons())
+    yield "PubChem", pubchem()
+
+
+def pubchem() -> hp.Collection:
     name = "pubchem25_sample50k.csv.gz" if quick() else "pubchem25_matrix.csv.gz"
     table = pd.read_csv(data_folder() / "screens" / name, nrows=2500 if quick() else None)
-    yield "PubChem", hp.prepare(hp.read_screen(table[table.iloc[:, 1:].count(axis=1) >= 15]))
+    return hp.prepare(hp.read_screen(table[table.iloc[:, 1:].count(axis=1) >= 15]))

@@ -25,6 +25,8 @@ ACCURACY = [
     "assay_halves",
     "ranking",
     "ranking_coverage",
+    "rounds",
+    "planted",
     "shared_model",
     "clemons_shapes",
 ]

@@ -1,6 +1,9 @@
 from . import datasets, diversity, plot, report
 from ._distribution import LogBetaBinomial, distribution_of
 from ._models import ConvergenceWarning, InputError, Prior, limit_jobs
+from .campaign.replaying import replay
+from .campaign.rounds import next_round
+from .campaign.triaging import triage
 from .chemistry.features import describe
 from .effects.observed import observed_rates
 from .evaluation.checks import check
@@ -17,6 +20,8 @@ from .fitting.ranker import Ranker
 from .fitting.result import Fit
 from .io.layout import Layout
 from .model.specification import Model
+from .patterns.assay_profiles import assay_summary
+from .patterns.enriched import chemotypes
 from .ranking.backtesting.runner import backtest
 from .ranking.calibrating import fit_ranker
 from .ranking.catalogue.streaming import rank_catalogue
@@ -26,6 +31,7 @@ from .ranking.retiring import frequent_hitters
 from .ranking.scoring import rank
 from .ranking.substructures import draw
 from .ranking.writers import write_ranking
+from .report.triage_sheet import write_triage
 from .screens.cleaning.preparation import prepare
 from .screens.collection import Collection
 from .screens.protocol import Protocol
@@ -45,9 +51,11 @@ __all__ = [
     "Protocol",
     "Ranker",
     "Screen",
+    "assay_summary",
     "backtest",
     "build_model",
     "check",
+    "chemotypes",
     "compare",
     "confirmation",
     "datasets",
@@ -64,6 +72,7 @@ __all__ = [
     "limit_jobs",
     "load",
     "loo",
+    "next_round",
     "observed_rates",
     "pick",
     "plot",
@@ -72,11 +81,14 @@ __all__ = [
     "rank",
     "rank_catalogue",
     "read_screen",
+    "replay",
     "report",
     "sample",
     "scan_degrees",
     "stepwise",
+    "triage",
     "waic",
     "with_pointwise",
     "write_ranking",
+    "write_triage",
 ]

@@ -191,3 +191,11 @@ def test_a_prior_on_a_named_term_is_in_its_own_units(table):
         assert found.std_error == pytest.approx(alone.std_error / np.sqrt(2), rel=0.05)
     with pytest.raises(hp.InputError, match='no term "fmf"'):
         hp.fit(table, model, prior=hp.Prior(terms={"fmf": (0, 1)}))
+
+
+def test_a_slope_by_level_can_stand_beside_a_spline(table):
+    by_hand = table.assign(more=table.logp * (table.source == "natural"))
+    found, expected = (
+        hp.fit(by_hand, hp.Model(f"spline(logp, 3) + {term}")) for term in ("logp:source", "more")
+    )
+    assert found.log_likelihood == pytest.approx(expected.log_likelihood, abs=1e-3)

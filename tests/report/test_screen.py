@@ -16,11 +16,11 @@ def test_the_folder_has_every_file_and_figure(report, summary):
     assert {"report.html", "model.nc", "ranked.csv", "tables/stepwise.csv"} <= set(summary["hitprior_files"])
     assert all((report / name).is_file() for name in summary["hitprior_files"])
     expected = (
-        "hit_rate_boxes descriptor_boxes bic_by_degree effects spread distributions distributions_by_third "
-        "surface contour surface_by_third contour_by_third confirmation comparison rootogram residuals "
-        "sensitivity"
+        "hit_rate_boxes bic_by_degree effects spread confirmation comparison rootogram residuals sensitivity"
     )
     assert set(expected.split()) <= {path.stem for path in (report / "figures").iterdir()}
+    # Only logP was chosen, so no figure has a second descriptor.
+    assert not [*(report / "figures").glob("surface*"), *(report / "figures").glob("descriptor_boxes*")]
     assert {"stepwise", "posterior", "page"} <= json.loads((report / "timings.json").read_text()).keys()
 
 
@@ -121,3 +121,23 @@ def test_a_mistake_gives_one_message_and_leaves_the_earlier_report(inputs, repor
     assert message in error
     assert error.count("\n") == 1
     assert {path: path.stat().st_mtime_ns for path in report.rglob("*")} == before
+
+
+def test_with_three_descriptors_the_papers_figures_are_there(tmp_path):
+    random = np.random.default_rng(0)
+    x = dict(zip("abc", random.uniform(-1, 1, (3, 1500)), strict=True))
+    hp.report.screen_report(
+        counts(np.exp(sum(x.values()) / 2), **x), tmp_path, hp.report.ReportOptions(descriptors=list(x))
+    )
+    expected = "descriptor_boxes distributions distributions_by_third surface contour surface_by_third contour_by_third"
+    assert set(expected.split()) <= {path.stem for path in (tmp_path / "figures").iterdir()}
+
+
+def test_the_folder_is_all_that_later_commands_need(report, tmp_path, capsys):
+    assert main(["triage", str(report), "assay_3", "--out", str(tmp_path / "triage.csv")]) == 0
+    assert "followed up in your screen" in capsys.readouterr().out
+    assert main(["next", str(report), "--size", "30", "--out", str(tmp_path / "next.csv")]) == 0
+    assert (
+        pd.read_csv(tmp_path / "next.csv").compound_id[:27].tolist()
+        == pd.read_csv(report / "ranked.csv").compound_id[:27].tolist()
+    )

@@ -1,5 +1,7 @@
 """Every sentence of a report is true of its numbers."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,11 +9,13 @@ import pytest
 import hitprior as hp
 from hitprior.cli import main
 from hitprior.report.page.blocks import Table
+from hitprior.report.screen.cause_sections import causes_section, shape_in_words
 from hitprior.report.screen.check_sections import checks_section
 from hitprior.report.screen.data_sections import data_section
 from hitprior.report.screen.effect_sections import effects_section
 from hitprior.report.screen.selection_sections import comparison_section
 from hitprior.runtime.stopwatch import Stopwatch
+from hitprior.workflows.curve_shapes import stretches_of
 from hitprior.workflows.screen_study import run_study
 
 
@@ -40,6 +44,38 @@ def test_an_average_slope_is_qualified_where_the_curve_bends(bent):
     low, high = (float(part.split()[-1]) for part in sentence.split(" at logP")[:2])
     assert low == pytest.approx(1, abs=0.2)
     assert high == pytest.approx(1.8, abs=0.2)
+
+
+def test_part_one_describes_the_shape_of_the_curve(bent):
+    found = re.match(
+        r"The hit rate is flat from logP \S+ to (\S+), then rises (\S+)-fold by logP (\S+) ",
+        causes_section(bent).findings[0],
+    )
+    bend, factor, end = map(float, found.groups())
+    assert bend == pytest.approx(2, abs=0.5)
+    assert factor == pytest.approx(1.8 ** (end - 2), rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("log_rate", "margin", "words"),
+    [
+        (lambda x: 0.3 * x, 0.05, "rises 3.3-fold from x 0.5 to 4.5"),
+        (
+            lambda x: -np.abs(x - 2.5),
+            0.05,
+            "rises 7.4-fold from x 0.5 to 2.5 .*, then falls 7.4-fold by x 4.5",
+        ),
+        (lambda x: 0.02 * x, 0.01, "is flat from x 0.5 to 4.5"),
+        (lambda x: 0.3 * x, 1.0, "shows no clear change from x 0.5 to 4.5"),
+    ],
+)
+def test_the_words_for_a_known_curve(log_rate, margin, words):
+    x = np.linspace(0.2, 4.8, 461)
+    rate = 0.01 * np.exp(log_rate(x))
+    curve = pd.DataFrame(
+        {"x": x, "hit_rate": rate, "lower": rate / np.exp(margin), "upper": rate * np.exp(margin)}
+    )
+    assert re.match(f"The hit rate {words}", shape_in_words("x", stretches_of(curve, x), None))
 
 
 def test_a_straight_effect_is_not():
@@ -117,3 +153,26 @@ def test_a_vendors_file_is_not_described_by_an_error(deck_and_vendor, tmp_path, 
 def test_a_collection_that_names_no_set_is_refused(deck_and_vendor, capsys, first):
     assert deck_and_vendor(first, "--collection", "ours") == 2
     assert 'There is no set "ours"' in capsys.readouterr().err
+
+
+def test_a_vendors_file_is_set_against_the_deck(tmp_path):
+    owned = ["Oc1ccccc1", "NCc1ccncc1", "CCCO"]
+    offered = {
+        "a": ["[Na+].[O-]c1ccccc1", "CCc1ccccc1", "C1CC"],
+        "b": ["Oc1ccc2ccccc2c1O", "CC1CCCCC1", "CCC1CCCCC1"],
+    }
+    sets = hp.diversity.compound_sets(
+        pd.DataFrame(
+            [(name, each) for name, rows in {"own": owned, **offered}.items() for each in rows],
+            columns=["set", "smiles"],
+        )
+    )
+    ranker = hp.fit_ranker(hp.prepare(hp.datasets.simulate(1000, 20, seed=1)))
+    options = hp.report.DiversityOptions(shape_sample=0, collection="own", ranker=ranker)
+    summary = hp.report.diversity_report(sets, tmp_path, options)
+    table = pd.DataFrame(summary["purchase"]).set_index("set")
+    assert table[["n_compounds", "n_owned", "n_new_scaffolds"]].to_numpy().tolist() == [[2, 1, 0], [3, 0, 2]]
+    assert table.alerts.tolist() == pytest.approx([0, 1 / 3])
+    assert table.nearest_similarity["a"] > 0.5 > table.nearest_similarity["b"]
+    assert table.hit_rate["b"] == pytest.approx(hp.rank(ranker, offered["b"]).hit_rate.mean())
+    assert '"b" adds the most new scaffolds for its size (67 per 100' in summary["findings"][0]

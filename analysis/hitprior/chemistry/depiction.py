@@ -30,11 +30,17 @@ def svg_of(molecule: Chem.Mol, highlights: Mapping[int, bool]) -> Drawing:
     """Draw on a clear background. An atom is highlighted in orange for true, and in blue for false."""
     drawer = rdMolDraw2D.MolDraw2DSVG(*SIZE)
     drawer.drawOptions().clearBackground = False
+    drawer.drawOptions().bondLineWidth = 1
     return Drawing(_draw(drawer, molecule, highlights).GetDrawingText())
 
 
+def png_of(molecule: Chem.Mol, highlights: Mapping[int, bool]) -> bytes:
+    """Draw the same as a PNG file's bytes, at twice the size."""
+    drawer = rdMolDraw2D.MolDraw2DCairo(2 * SIZE[0], 2 * SIZE[1])
+    return bytes(_draw(drawer, molecule, highlights).GetDrawingText())
+
+
 def _draw[T: rdMolDraw2D.MolDraw2D](drawer: T, molecule: Chem.Mol, highlights: Mapping[int, bool]) -> T:
-    drawer.drawOptions().bondLineWidth = 1
     atoms = {atom: _COLOURS[raises] for atom, raises in highlights.items()}
     bonds = {
         bond.GetIdx(): atoms[bond.GetBeginAtomIdx()]

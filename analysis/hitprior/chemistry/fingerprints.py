@@ -34,3 +34,15 @@ def atoms_by_bit(mol: Chem.Mol) -> dict[int, list[set[int]]]:
         bit: [set(np.flatnonzero(distances[atom] <= radius).tolist()) for atom, radius in fragments]
         for bit, fragments in found.GetBitInfoMap().items()
     }
+
+
+def fragments_of_bit(mol: Chem.Mol, bit: int) -> dict[int, list[int]]:
+    """Return the atoms of each distinct fragment that sets this bit, by the fragment's own number."""
+    found = rdFingerprintGenerator.AdditionalOutput()
+    found.AllocateBitInfoMap()
+    _generator().GetSparseCountFingerprint(mol, additionalOutput=found)
+    return {
+        number: np.flatnonzero(Chem.GetDistanceMatrix(mol)[atom] <= radius).tolist()
+        for number, ((atom, radius), *_) in found.GetBitInfoMap().items()
+        if number % N_BITS == bit
+    }

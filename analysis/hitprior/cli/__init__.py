@@ -12,13 +12,15 @@ from typing import Annotated
 import typer
 
 from hitprior import __version__
-from hitprior.cli import diversity, fit, prepare, rank, report
+from hitprior.cli import campaign, diversity, fit, prepare, rank, report
 from hitprior.runtime.advice import for_command_line
 from hitprior_models import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for _module in (report, prepare, fit, rank, diversity):
     app.command(_module.__name__.rpartition(".")[2])(_module.command)
+app.command("next")(campaign.next_command)
+app.command("triage")(campaign.triage_command)
 
 
 def _print_version(wanted: bool) -> None:

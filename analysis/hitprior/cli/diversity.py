@@ -54,6 +54,10 @@ def command(
     collection: Annotated[
         list[str] | None, _option("Comparing", "NAME", "A set that you own, to which the others are added.")
     ] = None,
+    ranker: Annotated[
+        Path | None,
+        _option("Comparing", "DIR", "A screen's report, for predicted hit rates and as the deck."),
+    ] = None,
     equal_size: Annotated[
         int | None, _option("Comparing", "N", "Compare entropies at this size.", min=1)
     ] = None,
@@ -111,6 +115,7 @@ def command(
         window=window,
         equal_size=equal_size,
         collection=collection or (),
+        ranker=ranker,
         adjust_for=names(adjust_for),
         seed=seed,
     )

@@ -38,6 +38,18 @@ class Fingerprints:
         """Each structure's fold, or -1 if it is unusable."""
         return np.where(self.hashes < 0, -1, self.hashes % N_FOLDS)
 
+    def take(self, rows: IntArray) -> "Fingerprints":
+        """Return those at these positions."""
+        return Fingerprints(self.design[rows], self.hashes[rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Fingerprints"]) -> "Fingerprints":
+        """Return the parts end to end."""
+        return cls(
+            sparse.vstack([part.design for part in parts], "csr"),
+            np.concatenate([part.hashes for part in parts]),
+        )
+
     def structures_by_bit(self, rows: BoolArray) -> IntArray:
         """Count the distinct structures that have each bit, among these rows."""
         _, first = np.unique(self.hashes[rows], return_index=True)

@@ -86,6 +86,13 @@ class _Formula:
             raise self._error("every model has an intercept, so take out the 0 or the - 1")
         products = [tuple(map(self._factor, term.factors)) for term in found if term != _INTERCEPT]
         present = set(map(frozenset, products))
+        # A spline or a polynomial holds the straight line too.
+        curves = [
+            factors[0]
+            for factors in products
+            if len(factors) == 1 and isinstance(factors[0], Spline | Polynomial)
+        ]
+        present |= {frozenset([Linear(name)]) for curve in curves for name in curve.predictors}
         terms = [factors[0] for factors in products if len(factors) == 1]
         for factors in sorted((factors for factors in products if len(factors) > 1), key=len):
             if alone := [factor for factor in factors if isinstance(factor, Group | Offset)]:

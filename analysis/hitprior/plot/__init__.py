@@ -10,6 +10,7 @@ from hitprior.plot.effect_curves import effects, spread
 from hitprior.plot.model_choice import bic_by_degree, comparison
 from hitprior.plot.predictive_checks import residuals, rootogram, sensitivity
 from hitprior.plot.rankings import backtest, calibration, ranking
+from hitprior.plot.replays import replay
 from hitprior.plot.surfaces import contour, surface
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "property_map",
     "ranking",
     "rarefaction",
+    "replay",
     "residuals",
     "rootogram",
     "sensitivity",

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,9 +22,10 @@ from hitprior.screens.compounds import Compounds
 from hitprior.screens.outcomes import codes
 from hitprior.screens.reading.reader import ScreenSource, read_screen
 from hitprior.screens.screen import Screen
+from hitprior.screens.stored import LIBRARY_FILE, read_library
 from hitprior_models import InputError
 
-type CandidateSource = Collection | Screen | pd.DataFrame | PathLike | Iterable[str] | Iterable[PathLike]
+type CandidateSource = Compounds | Screen | pd.DataFrame | PathLike | Iterable[str] | Iterable[PathLike]
 
 _READ_COLUMNS = {"compound_id", "smiles", "n_active", "n_tested", "assay_offset", "status"}
 
@@ -38,6 +40,10 @@ def as_candidates(source: CandidateSource, fit: FittedModel, hits_of: str | None
         origins = source.origins(name for name in source.computed if name in predictors)
         computed = [name for name in source.computed if origins.get(name, True)]
         return replace(found, computed=computed, unused=+Counter({"compounds removed by cleaning": removed}))
+    if isinstance(source, Compounds):
+        return source
+    if isinstance(source, str | os.PathLike) and (Path(source) / LIBRARY_FILE).is_file():
+        return read_library(Path(source))
     if isinstance(source, Screen):
         return _from_screen(source, predictors)
     if isinstance(source, pd.DataFrame):
@@ -54,7 +60,7 @@ def as_candidates(source: CandidateSource, fit: FittedModel, hits_of: str | None
         "smiles": pd.array(items, dtype="str"),
     }
     table = pd.DataFrame(columns, index=source.index if isinstance(source, pd.Series) else None)
-    return Compounds(compounds=table.assign(n_active=0, n_tested=0, status="ok"))
+    return Compounds(compounds=table.assign(n_active=0, n_tested=0, status="ok"), has_ids=False)
 
 
 def only_hits(candidates: Compounds, assay: str) -> Compounds:

@@ -38,7 +38,7 @@ def model_inputs(
     added = dict(features[computed].items())
     for term in fit.spec.distinct_terms:
         added |= term.encode(described) if term.features else {}
-    if added or (fit.spec.predictors and set(fit.spec.predictors) <= set(candidates.computed)):
+    if added:
         status = table["status"].where(table["status"] != "ok", features["status"])
         table = rename_clashing(table, added).assign(**added, status=status)
     _require_inputs(table, fit, "The model was fitted to your own values, so the candidates need")

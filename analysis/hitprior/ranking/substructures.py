@@ -44,14 +44,14 @@ def draw(ranker: FittedModel, smiles: str) -> Drawing:
         An SVG document, which a notebook shows as a picture.
     """
     require_fit(ranker, or_ranker=True)
+    return svg_of(*highlighted(ranker, smiles))
+
+
+def highlighted(ranker: FittedModel, smiles: str) -> tuple[Chem.Mol, dict[int, bool]]:
+    """Return the parent and the atoms of its `substructures`, each with whether it raises the score."""
     molecule = drawable_parent(smiles)
-    return svg_of(molecule, highlights(ranker.fingerprint, molecule))
-
-
-def highlights(score: FingerprintScore | None, molecule: Chem.Mol) -> dict[int, bool]:
-    """Return the atoms of the `substructures`, each with whether it raises the score."""
-    found = substructures(score, molecule) if score else []
-    return {atom: each.weight > 0 for each in found for atom in each.atoms}
+    found = substructures(ranker.fingerprint, molecule) if ranker.fingerprint else []
+    return molecule, {atom: each.weight > 0 for each in found for atom in each.atoms}
 
 
 def atom_weights(score: FingerprintScore, molecule: Chem.Mol) -> FloatArray:

@@ -11,6 +11,7 @@ import xlsxwriter
 from rdkit import Chem
 from xlsxwriter.exceptions import FileCreateError
 
+from hitprior.chemistry.depiction import SIZE
 from hitprior.chemistry.locking import using_rdkit
 from hitprior.chemistry.parents import StructureError, parent, read_smiles
 from hitprior.io.csv_writer import write_csv
@@ -68,13 +69,18 @@ def _parquet(ranking: pd.DataFrame, path: Path) -> None:
 
 
 def _excel(ranking: pd.DataFrame, path: Path) -> None:
+    write_workbook(ranking, path, "Ranking", ranking.heading().text() if isinstance(ranking, Ranking) else "")
+
+
+def write_workbook(ranking: pd.DataFrame, path: Path, title: str, about: str) -> None:
+    """Write a table and a sheet about it. A cell that holds bytes is a drawing of a structure, as a PNG."""
     if len(ranking) > _EXCEL_ROWS:
         raise InputError(f"Excel holds {_EXCEL_ROWS:,} rows, not {len(ranking):,}. Write .csv or .parquet.")
     # The archive is made in memory: after a failed write, its finaliser would print a traceback.
     archive = BytesIO()
     try:
         with xlsxwriter.Workbook(archive, {"constant_memory": True, "tmpdir": str(path.parent)}) as book:
-            _fill_workbook(book, ranking)
+            _fill_workbook(book, ranking, title, about)
     except FileCreateError as error:
         (cause,) = error.args
         # The traceback holds the unfinished zip file, which must close while its buffer is still open.
@@ -83,19 +89,36 @@ def _excel(ranking: pd.DataFrame, path: Path) -> None:
     path.write_bytes(archive.getbuffer())
 
 
-def _fill_workbook(book: xlsxwriter.Workbook, ranking: pd.DataFrame) -> None:
+def _fill_workbook(book: xlsxwriter.Workbook, ranking: pd.DataFrame, title: str, about: str) -> None:
     # pandas' to_excel rounds ids of over 15 digits, and takes twice as long for 50,000 rows.
-    sheet, bold = book.add_worksheet("Ranking"), book.add_format({"bold": True})
+    sheet, bold = (
+        book.add_worksheet(title),
+        book.add_format({"bold": True, "text_wrap": True, "valign": "top"}),
+    )
     sheet.freeze_panes(1, 1)
     sheet.set_column(0, ranking.shape[1] - 1, 14)
+    drawn = [
+        place
+        for place, (_, values) in enumerate(ranking.items())
+        if pd.api.types.infer_dtype(values) == "bytes"
+    ]
+    beside_drawings = book.add_format({"text_wrap": True, "valign": "vcenter"})
+    for place in drawn:
+        sheet.set_column_pixels(place, place, SIZE[0] + 4)
     sheet.autofilter(0, 0, len(ranking), ranking.shape[1] - 1)
     for column, name in enumerate(ranking):
         sheet.write_string(0, column, str(name), bold)
     for row, values in enumerate(ranking.itertuples(index=False, name=None), start=1):
+        if drawn:
+            sheet.set_row_pixels(row, SIZE[1] + 4, beside_drawings)
         for column, value in enumerate(values):
             if _is_missing(value):
                 continue
-            if isinstance(value, bool | np.bool_):
+            if isinstance(value, bytes):
+                # Anchored so that it follows its row through a sort or a filter.
+                placing = {"x_scale": 0.5, "y_scale": 0.5, "x_offset": 2, "y_offset": 2, "object_position": 1}
+                sheet.insert_image(row, column, "structure.png", {"image_data": BytesIO(value), **placing})
+            elif isinstance(value, bool | np.bool_):
                 sheet.write_boolean(row, column, bool(value))
             # Excel keeps 15 digits, so a longer registry number goes as text.
             elif isinstance(value, int | float | np.number) and abs(float(value)) < 1e15:
@@ -107,9 +130,9 @@ def _fill_workbook(book: xlsxwriter.Workbook, ranking: pd.DataFrame) -> None:
                     f"Row {row:,} of {ranking.columns[column]} is longer than the {_EXCEL_CELL:,} "
                     "characters of an Excel cell. Write .csv or .parquet."
                 )
-    about = book.add_worksheet("About")
-    for row, line in enumerate(ranking.heading().text().splitlines() if isinstance(ranking, Ranking) else []):
-        about.write_string(row, 0, line)
+    notes = book.add_worksheet("About")
+    for row, line in enumerate(about.splitlines()):
+        notes.write_string(row, 0, line)
 
 
 def _sdf(ranking: pd.DataFrame, path: Path) -> None:

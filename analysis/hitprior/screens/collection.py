@@ -33,8 +33,8 @@ class Collection(Compounds, Summarised):
     rejected
         Every compound that was removed: its id, SMILES, ``source``, ``line``, ``rule`` and ``reason``.
     set_aside
-        The compounds among those that have a record, and were removed only for their properties or their
-        structure. They are not fitted, but a ranker ranks them.
+        The compounds among those that a ranker ranks though they are not fitted: all but any with fewer tests
+        than a ``min_tested`` above 1, or without an id.
     protocol
         The rules applied.
     sources
@@ -63,7 +63,6 @@ class Collection(Compounds, Summarised):
     rejected: pd.DataFrame
     protocol: Protocol
     assay_scale: AssayScale | None
-    has_ids: bool
     set_aside: Compounds | None = None
 
     @property
@@ -88,22 +87,33 @@ class Collection(Compounds, Summarised):
     def with_set_aside(self) -> Compounds:
         """Return the compounds followed by those set aside, each with its ``status``."""
         own = rename_clashing(self.compounds, ["status"]).assign(status="ok")
-        if self.set_aside is None:
-            return Compounds(
-                compounds=own, outcomes=self.outcomes, computed=self.computed, features=self.features
-            )
-        rest = self.set_aside.with_computed(self.computed).with_features(
-            self.features.columns.drop("status", errors="ignore")
+        kept = Compounds(
+            compounds=own,
+            outcomes=self.outcomes,
+            computed=self.computed,
+            features=self.features,
+            has_ids=self.has_ids,
         )
-        compounds = pd.concat([own, rest.compounds], ignore_index=True)
-        return Compounds(
+        if self.set_aside is None:
+            return kept
+        names = self.features.columns
+        rest = self.set_aside.with_features(
+            [name for name in [*self.computed, *names] if name != "status"]
+        ).with_computed(self.computed)
+        table = rest.compounds
+        if "status" in rest.features and self.computed:
+            table = table.assign(
+                status=table["status"].where(table["status"] != "ok", rest.features["status"])
+            )
+        compounds = pd.concat([own, table], ignore_index=True)
+        return replace(
+            kept,
             compounds=compounds,
             outcomes=None
             if self.outcomes is None
             else joined(self.outcomes, rest.outcomes, compounds["compound_id"]),
-            computed=self.computed,
-            features=pd.concat([self.features, rest.features[self.features.columns]], ignore_index=True)
-            if len(self.features)
+            features=pd.concat([self.features, rest.features[names]], ignore_index=True)
+            if len(names)
             else self.features,
         )
 

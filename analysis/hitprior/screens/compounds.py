@@ -39,6 +39,8 @@ class Compounds:
         The results and rows of the input that are not here as they were given, by reason.
     sources, understood, notes
         The files read, how they were interpreted, and warnings about them.
+    has_ids
+        Whether the ids are the input's own, and not row numbers.
     """
 
     compounds: pd.DataFrame
@@ -49,6 +51,7 @@ class Compounds:
     sources: Sequence[Source] = ()
     understood: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    has_ids: bool = True
 
     @property
     def assays(self) -> list[str]:

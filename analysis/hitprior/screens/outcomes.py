@@ -34,6 +34,13 @@ def from_results(results: dict[str, Results], ids: pd.Series) -> pd.DataFrame:
         rows[start : start + size], labels[start : start + size] = assay.rows, assay.labels
         start += size
     assays = np.repeat(np.arange(len(names), dtype=np.min_scalar_type(-len(names) - 1)), sizes)
+    return from_codes(rows, ids, assays, names, labels)
+
+
+def from_codes(
+    rows: np.ndarray, ids: Any, assays: np.ndarray, names: Any, labels: np.ndarray
+) -> pd.DataFrame:
+    """Return the outcome table, given each outcome's position among the ids and among the assays' names."""
     return _table(rows, _levels(ids), assays, _levels(names), labels)
 
 

@@ -13,6 +13,7 @@ from hitprior.model.levels import level_codes
 from hitprior.screens.assays.offset_error import unlinked_groups
 from hitprior.screens.binning import round_width
 from hitprior.workflows.absent import Absent, attempt
+from hitprior.workflows.curve_shapes import Stretch, stretches_of
 from hitprior_models.arrays import FloatArray
 
 _USUAL_STEPS = {"logp": 1.0, "fsp3": 0.1, "heavy_atoms": 5.0, "fmf": 0.1}
@@ -38,10 +39,11 @@ class Ratio:
 
 @dataclass(frozen=True, eq=False)
 class EffectSizes:
-    """The ratios, each descriptor's curve, and the mean rate of a model that has no predictor."""
+    """The ratios, the curves and their shapes, and the mean rate of a model without predictors."""
 
     ratios: list[Ratio]
     curves: dict[str, pd.DataFrame]
+    shapes: dict[str, list[Stretch]]
     mean: pd.Series | None
 
 
@@ -54,8 +56,9 @@ def effect_sizes(fit: Fit, over_assays: Jackknife | Absent, compounds: pd.DataFr
         )
         ratios += [] if isinstance(found, Absent) else found
     curves = {name: source.effect(name, average=True) for name in fit.spec.descriptors}
+    shapes = {name: stretches_of(curve, compounds[name].to_numpy(float)) for name, curve in curves.items()}
     return EffectSizes(
-        ratios, curves, None if fit.spec.predictors else fit.predict(pd.DataFrame(index=[0])).iloc[0]
+        ratios, curves, shapes, None if fit.spec.predictors else fit.predict(pd.DataFrame(index=[0])).iloc[0]
     )
 
 

@@ -5,28 +5,34 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from hitprior.campaign.confirming import confirmed_by_record
 from hitprior.chemistry.features import BITS
 from hitprior.fitting.ranker import Ranker
 from hitprior.fitting.result import Fit
+from hitprior.patterns.assay_profiles import AssaySummary, assay_summary
+from hitprior.patterns.enriched import Chemotypes, chemotypes
 from hitprior.ranking.backtesting.holdout import held_out_assays
 from hitprior.ranking.backtesting.runner import Backtest, run_backtest
 from hitprior.ranking.calibrating import fit_ranker
+from hitprior.ranking.candidates import as_candidates
 from hitprior.ranking.explanation import explain
 from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.ranking.ranked_table import Ranking
 from hitprior.ranking.retiring import FrequentHitters
 from hitprior.ranking.scoring import rank
+from hitprior.screens.compounds import Compounds
 from hitprior.workflows.absent import Absent, attempt
 from hitprior.workflows.screen_study import Study
 
 _SPLITS = 4
-_EXPLAINED = 50
+_FIRST, _MOST_EXPLAINED = 50, 500
 
 
 @dataclass(frozen=True, eq=False)
 class RankingStudy:
-    """Every compound in order, the frequent hitters, the first ones' shares, and any backtest.
+    """Every compound in order, and what else the ranker shows of the screen.
 
+    ``shares`` explain the first compounds and the frequent hitters. ``library`` has every ranked compound.
     ``ranker`` and ``posterior`` each carry what the backtest found of them.
     """
 
@@ -34,6 +40,10 @@ class RankingStudy:
     ranked: Ranking
     frequent: FrequentHitters
     shares: pd.DataFrame
+    chemotypes: Chemotypes | Absent
+    assays: AssaySummary | Absent
+    confirmed: pd.DataFrame | None
+    library: Compounds
     ranker: Ranker
     posterior: Fit
 
@@ -53,7 +63,22 @@ def run_ranking(study: Study, executor: Executor | None) -> RankingStudy:
     if isinstance(result := attempt(backtest), Backtest):
         ranker, posterior = result.annotate(ranker), result.annotate(posterior)
     # These are the training rows, so no predictor is computed again.
-    ranked = rank(ranker, replace(library, computed=ranker.computed_predictors), threshold=options.threshold)
+    whole = as_candidates(replace(library, computed=ranker.computed_predictors), ranker)
+    ranked = rank(ranker, whole, threshold=options.threshold)
     frequent = FrequentHitters.of(ranker, ranked, options.fdr, options.threshold)
-    shares = explain(ranker, ranked[ranked["rank"].notna()].head(_EXPLAINED))
-    return RankingStudy(result, ranked, frequent, shares, ranker, posterior)
+    is_shown = (ranked["rank"] <= _FIRST).fillna(False) | ranked.index.isin(
+        frequent.table.index[:_MOST_EXPLAINED]
+    )
+    follow_up = options.confirmatory
+    return RankingStudy(
+        backtest=result,
+        ranked=ranked,
+        frequent=frequent,
+        shares=explain(ranker, ranked[is_shown]),
+        chemotypes=attempt(lambda: chemotypes(ranker, whole)),
+        assays=attempt(lambda: assay_summary(ranker, whole)),
+        confirmed=None if follow_up is None else confirmed_by_record(ranker, library, follow_up),
+        library=whole,
+        ranker=ranker,
+        posterior=posterior,
+    )

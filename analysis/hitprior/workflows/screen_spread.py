@@ -3,18 +3,13 @@
 from dataclasses import dataclass
 from functools import partial
 
-from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.evaluation.selection import Stepwise
 from hitprior.fitting.entry_points import fit
 from hitprior.fitting.result import Fit
-from hitprior.model.levels import is_flag
 from hitprior.model.specification import Model
 from hitprior.screens.collection import Collection
 from hitprior.workflows.absent import Absent, attempt
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior_models import InputError
-
-_PAPER_DESCRIPTORS = ["logp", "fsp3", "heavy_atoms"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +24,7 @@ class Spread:
     low: float
     high: float
     descriptors: list[str]
-    is_paper: bool
+    starts_with_logp: bool
     models: dict[tuple[str, ...], Fit | Absent]
 
     def model_in(self, *descriptors: str) -> Fit:
@@ -39,18 +34,14 @@ class Spread:
         return model
 
 
-def spread_of(
-    posterior: Fit, library: Collection, candidates: list[str], selection: Stepwise, options: ReportOptions
-) -> Spread:
+def spread_of(posterior: Fit, library: Collection, options: ReportOptions) -> Spread:
     """Measure the posterior's spread, and fit the smaller models."""
     main = posterior.spec.descriptors[0]
     mean, low, high = (
         posterior.effect(main, quantile=share, grid=[posterior.typical[main]]).iloc[0, 1]
         for share in (None, 0.05, 0.95)
     )
-    is_paper = set(_PAPER_DESCRIPTORS) <= set(candidates) <= set(DESCRIPTORS) and "logp" in selection.order
-    tried = [name for name in selection.table.dropna(how="all").index if not is_flag(library.compounds[name])]
-    names = _PAPER_DESCRIPTORS if is_paper else list(dict.fromkeys([*posterior.spec.descriptors, *tried]))[:3]
+    names = list(posterior.spec.descriptors[:3])
 
     def model_in(descriptors: tuple[str, ...]) -> Fit:
         if set(descriptors) == set(posterior.spec.descriptors):
@@ -70,6 +61,6 @@ def spread_of(
         low,
         high,
         names,
-        is_paper,
+        main == "logp",
         {each: attempt(partial(model_in, each)) for each in dict.fromkeys(sets)},
     )

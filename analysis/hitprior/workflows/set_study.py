@@ -15,9 +15,11 @@ from hitprior.diversity.rates import HitRates
 from hitprior.diversity.sets import CompoundSets, known_names
 from hitprior.diversity.shape_comparison import SAMPLE, Shapes
 from hitprior.diversity.spaces import SPACES, ChemicalSpace
+from hitprior.fitting.ranker import Ranker
 from hitprior.runtime.advice import Message
 from hitprior.runtime.outputs import PathLike
 from hitprior.workflows.absent import Absent, attempt
+from hitprior.workflows.purchase import Purchase, compare_for_purchase
 from hitprior_models import InputError
 
 MOST_SETS = 24
@@ -41,6 +43,9 @@ class DiversityOptions:
         The size at which entropies are compared. The default is half of the smallest set.
     collection
         The sets that you own. By default each set is added to all the others.
+    ranker
+        A ranker, or a report's folder, to predict each set's hit rate. Without a ``collection``, the sets are
+        compared with that report's compounds.
     adjust_for
         The descriptors for which hit rates are adjusted. The default is logP, Fsp3 and heavy atoms.
     seed
@@ -54,6 +59,7 @@ class DiversityOptions:
     window: int | None = None
     equal_size: int | None = None
     collection: Sequence[str] = ()
+    ranker: Ranker | PathLike | None = None
     adjust_for: Sequence[str] = ()
     seed: int = 0
 
@@ -83,6 +89,7 @@ class SetStudy:
     properties: Properties | None
     spaces: dict[str, ChemicalSpace | Absent]
     shapes: Shapes | None
+    purchase: Purchase | None
 
 
 def run_set_study(sets: CompoundSets, options: DiversityOptions, executor: Executor | None) -> SetStudy:
@@ -90,6 +97,9 @@ def run_set_study(sets: CompoundSets, options: DiversityOptions, executor: Execu
     check_number_of_sets(len(sets.names))
     known_names(options.collection, sets.names)
     performances, trends, rates, properties, spaces, shapes = {}, {}, None, None, {}, None
+    purchase = None
+    if sets.table.n_structures.any():
+        purchase = compare_for_purchase(sets, options.collection, options.ranker, options.seed, executor)
     if sets.compounds.n_tested.any():
         if sets.outcomes is not None:
             for kind in ("signed", "binary") if (sets.outcomes["outcome"] < 0).any() else ("binary",):
@@ -118,7 +128,7 @@ def run_set_study(sets: CompoundSets, options: DiversityOptions, executor: Execu
             shapes = diversity.compare_shapes(
                 sets, options.shape_sample, options.shape_settings(), executor=executor
             )
-    return SetStudy(sets, options, performances, trends, rates, properties, spaces, shapes)
+    return SetStudy(sets, options, performances, trends, rates, properties, spaces, shapes, purchase)
 
 
 def check_number_of_sets(n_sets: int) -> None:

@@ -34,10 +34,11 @@ def ridge_logistic(
     by_row, found = np.ascontiguousarray(targets.transpose(2, 1, 0), np.float32), []
     kept = folds[:, None] != np.arange(n_folds)
     hits, tests = (targets[:, 0] * targets[:, 1]) @ kept + 0.5, targets[:, 0] @ kept + 1
+    offsets = (targets[:, 0] * targets[:, 2]) @ kept
     for batch in batched(product(range(len(targets)), range(n_folds)), WIDTH):
         which = tuple(np.resize(batch, (WIDTH, 2)).T.copy())
         rates, start = hits[which] / tests[which], np.zeros((len(centre), WIDTH), np.float32)
-        start[0] = logit(rates)
+        start[0] = logit(rates) - offsets[which] / tests[which]
         metric = np.reciprocal(precision + np.outer(variances, hits[which] * (1 - rates)), dtype=np.float32)
         loss = _Loss(design, centre, precision, by_row, folds, *which)
         # More hits make more coefficients matter, and each of them needs less precision.

@@ -14,7 +14,7 @@ from hitprior_models import InputError
 
 _SUMMARY = "summary.json"
 _PAGE = "report.html"
-_ENTRIES = (_PAGE, _SUMMARY, "model.nc", "ranked.csv", "tables", "figures")
+_ENTRIES = (_PAGE, _SUMMARY, "model.nc", "ranking_model.nc", "ranked.csv", "tables", "figures")
 
 
 @contextmanager

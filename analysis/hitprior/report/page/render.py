@@ -1,20 +1,42 @@
 """Turn a page into one HTML file, with its tables and figures as files beside it."""
 
+import gzip
+import re
 from base64 import b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from hitprior.io.csv_writer import write_csv
+from hitprior.io.csv_writer import spreadsheet_safe, write_csv
 from hitprior.plot.style import png
-from hitprior.report.page.blocks import Format, Page, Picture, Table
+from hitprior.report.page.blocks import Finder, Format, Page, Picture, Table
+from hitprior.report.page.glossary import Glossary, heading_of
 
+# The most rows of a table that the page holds.
+MOST_ROWS = 20_000
 _LONGEST_CELL = 300
+_DOTS_PER_INCH = 150
+_SEARCHED = [
+    "compound_id",
+    "smiles",
+    "n_active",
+    "n_tested",
+    "hit_rate",
+    "lower",
+    "upper",
+    "hit_assays",
+    "status",
+]
+_SVG_CLUTTER = re.compile(
+    r" class='[^']*'|;?(fill-rule|stroke-linecap|stroke-linejoin|stroke-opacity):[\w.]+|<\?xml.*?>"
+)
 
 
 @dataclass(frozen=True)
@@ -32,14 +54,17 @@ def render(page: Page, folder: Path) -> None:
     (folder / "figures").mkdir()
     (folder / "tables").mkdir()
     images = {}
-    for block in (block for section in page.sections for block in section.blocks):
+    for block in page.blocks:
         if isinstance(block, Picture):
-            content = png(block.figure)
-            (folder / "figures" / f"{block.name}.png").write_bytes(content)
-            images[block.name] = _data_address("image/png", content)
+            images[block.name] = png(block.figure, _DOTS_PER_INCH)
+            (folder / "figures" / f"{block.name}.png").write_bytes(images[block.name])
         elif isinstance(block, Table):
-            frame = block.frame.drop(columns=[block.drawing] if block.drawing else [])
-            write_csv(frame, folder / "tables" / f"{block.name}.csv")
+            write_csv(_without_drawings(block), folder / "tables" / f"{block.name}.csv")
+    (folder / "report.html").write_text(html_of(page, images), encoding="utf-8")
+
+
+def html_of(page: Page, images: Mapping[str, bytes] | None = None) -> str:
+    """Return the page as one document, given the PNG of each of its pictures."""
     templates = Environment(
         loader=PackageLoader("hitprior.report.page"),
         autoescape=True,
@@ -47,19 +72,44 @@ def render(page: Page, folder: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    html = templates.get_template("page.html").render(
-        page=page, images=images, columns_of=_columns, kind=lambda block: type(block).__name__
+    templates.filters["packed"] = _packed
+    return templates.get_template("page.html").render(
+        page=page,
+        images={
+            name: f"data:image/png;base64,{b64encode(content).decode()}"
+            for name, content in (images or {}).items()
+        },
+        most_rows=MOST_ROWS,
+        columns_of=_columns,
+        csv_of=lambda table: spreadsheet_safe(_without_drawings(table).head(MOST_ROWS)).to_csv(
+            index=False, lineterminator="\r\n"
+        ),
+        index_of=_search_index,
+        new_terms=Glossary().first_used_in,
+        kind=lambda block: type(block).__name__,
     )
-    (folder / "report.html").write_text(html, encoding="utf-8")
 
 
-def _data_address(media_type: str, content: bytes) -> str:
-    return f"data:{media_type};base64,{b64encode(content).decode()}"
+def _packed(text: str) -> str:
+    """Compress text that the page's script unpacks when it is wanted."""
+    return b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+
+
+def _without_drawings(table: Table) -> pd.DataFrame:
+    return table.frame.drop(columns=[table.drawing] if table.drawing else [])
+
+
+def _search_index(finder: Finder) -> str:
+    """Return the rows as columns, with rates in hundredths of a per cent, which compress best."""
+    rows = finder.ranking.reindex(columns=_SEARCHED)
+    rates = {name: (10_000 * rows[name]).round().astype("Int64") for name in ("hit_rate", "lower", "upper")}
+    columns = rows.assign(**rates).items()
+    return "{" + ",".join(f'"{name}":{values.to_json(orient="values")}' for name, values in columns) + "}"
 
 
 def _columns(table: Table) -> list[dict[str, Any]]:
-    shown = table.frame.head(table.most_rows)
-    headings = table.columns or {column: str(column) for column in shown.columns}
+    shown = table.frame.head(MOST_ROWS)
+    headings = table.columns or {column: heading_of(str(column)) for column in shown.columns}
     columns = []
     for column, heading in headings.items():
         style = table.formats.get(column)
@@ -73,20 +123,21 @@ def _columns(table: Table) -> list[dict[str, Any]]:
                 _Cell(_text(value, style), _number(value), (row, column) in table.strong)
                 for row, value in enumerate(shown[column])
             ]
+        is_numeric = any(cell.number is not None and cell.bar is None for cell in cells)
         columns.append(
-            {
-                "heading": heading,
-                "cells": cells,
-                "numeric": any(cell.number is not None and cell.bar is None for cell in cells),
-                "sortable": table.sortable and column != table.drawing,
-            }
+            {"heading": heading, "cells": cells, "numeric": is_numeric, "is_drawing": column == table.drawing}
         )
     return columns
 
 
 def _drawing(svg: object) -> _Cell:
     # As an image, an SVG document can neither run a script nor fetch anything.
-    return _Cell("", image=_data_address("image/svg+xml", svg.encode()) if isinstance(svg, str) else None)
+    if not isinstance(svg, str):
+        return _Cell("")
+    return _Cell(
+        "",
+        image="data:image/svg+xml," + quote(_SVG_CLUTTER.sub("", svg).replace("\n", " "), safe=" =:/;,.<>'"),
+    )
 
 
 def _bars(bounds: np.ndarray, style: Format | None) -> list[_Cell]:

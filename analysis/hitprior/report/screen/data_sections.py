@@ -5,7 +5,17 @@ import pandas as pd
 from hitprior import plot
 from hitprior.evaluation.confirmation import Confirmation
 from hitprior.plot import style
-from hitprior.report.page.blocks import Block, Facts, Heading, Interval, Note, Paragraph, Section, Table
+from hitprior.report.page.blocks import (
+    Block,
+    Facts,
+    Folded,
+    Heading,
+    Interval,
+    Note,
+    Paragraph,
+    Section,
+    Table,
+)
 from hitprior.report.page.phrases import counted, picture, rate, series
 from hitprior.runtime.text import quote
 from hitprior.screens.collection import Collection
@@ -14,7 +24,6 @@ from hitprior.workflows.screen_study import Study
 
 _FEW_HITTERS = 100
 _DOMINANT_SHARE = 0.8
-_PANEL_ORDER = ("logp", "heavy_atoms", "fsp3", "fmf")
 _MOST_PANELS = 9
 _MOST_PAIRED = 4
 _ATTRITION = {
@@ -29,6 +38,7 @@ _ATTRITION = {
 def data_section(library: Collection) -> Section:
     """Say what came in, how it was understood and what was removed."""
     compounds, rules = library.compounds, library.attrition
+    removes = rules.filter(like="removed_").any(axis=1) | (rules.index == 0)
     hits, tests, hitters = (
         compounds["n_active"].sum(),
         compounds["n_tested"].sum(),
@@ -67,39 +77,20 @@ def data_section(library: Collection) -> Section:
         Heading("What was removed"),
         Table(
             "attrition",
-            rules,
-            "The cleaning rules in the order in which they were applied, with what each removed and left.",
+            rules[removes],
+            "The cleaning rules that removed anything, in the order in which they were applied.",
             _ATTRITION | ({"assays": "Assays left"} if library.assays else {}),
         ),
     ]
     if removed:
         caption = "Every compound that was removed, with its reason."
-        blocks.append(Table("rejected", library.rejected, caption, sortable=True, folded=True))
-    if library.outcomes is not None:
-        active, tested = counts(library.outcomes, "assay")
-        table = pd.DataFrame({"assay": library.assays, "n_tested": tested, "n_active": active})
-        blocks.append(
-            Table(
-                "assays",
-                table.assign(hit_rate=table["n_active"] / table["n_tested"]),
-                "Each assay's compounds and hits, after cleaning.",
-                {"assay": "Assay", "n_tested": "Compounds", "n_active": "Hits", "hit_rate": "Hit rate"},
-                {"hit_rate": rate},
-                sortable=True,
-                folded=True,
-            )
-        )
+        blocks.append(Table("rejected", library.rejected, caption, folded=True))
     return Section("The data", blocks, [finding], warnings)
 
 
 def first_look_section(study: Study) -> Section:
     """Draw the paper's Figures 1 and 2."""
-    is_standard = set(study.candidates) <= set(_PANEL_ORDER)
-    names = (
-        [name for name in _PANEL_ORDER if name in study.candidates]
-        if is_standard
-        else list(study.stepwise.table.index)
-    )
+    names = list(study.posterior.spec.descriptors or study.candidates)
     blocks: list[Block] = [
         Paragraph(
             "These figures use no model. Descriptors go together, so a trend here may belong to another "
@@ -133,10 +124,10 @@ def first_look_section(study: Study) -> Section:
                 "stepwise order."
             )
         )
-    return Section("A first look", blocks)
+    return Section("A first look", [blocks[0], Folded("Figures 1 and 2 of Hansson et al.", blocks[1:])])
 
 
-def confirmation_section(result: Confirmation) -> Section:
+def confirmation_section(result: Confirmation, by_record: pd.DataFrame | None) -> Section:
     """Say whether the trends survive follow-up."""
     trends = result.trends
     sentences = {
@@ -187,7 +178,18 @@ def confirmation_section(result: Confirmation) -> Section:
             interval=Interval("confirmed", "confirmed_lower", "confirmed_upper"),
         ),
         Table("confirmation_rates", result.rates, "The numbers behind the figure.", folded=True),
+        *([] if by_record is None else [_by_record_table(by_record)]),
         Heading("What became of the follow-up results"),
-        Facts({fate: f"{number:,}" for fate, number in result.accounting.items()}),
+        Facts({fate: f"{number:,}" for fate, number in result.accounting.items() if number}),
     ]
     return Section("After follow-up", blocks, [finding])
+
+
+def _by_record_table(table: pd.DataFrame) -> Table:
+    return Table(
+        "confirmed_by_record",
+        table,
+        "The hits that were followed up, in thirds by their estimated rate in the other assays.",
+        {"third": "Third", "followed": "Followed up", "confirmed": "Confirmed"},
+        {"followed": ",.0f", "confirmed": ".0%"},
+    )

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from hitprior import plot
 from hitprior.evaluation.selection import BAND_DEGREE
 from hitprior.plot import style
 from hitprior.report.page.blocks import Block, Note, Paragraph, Section, Table
-from hitprior.report.page.phrases import fit_name, picture, rate, series
+from hitprior.report.page.phrases import fit_name, rate, series
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_effects import Ratio
 from hitprior.workflows.screen_study import MOST_CURVED, Study
@@ -85,13 +84,6 @@ def effects_section(study: Study) -> Section:
             for name, curve in study.effects.curves.items()
         }
         blocks += [
-            picture(
-                "effects",
-                lambda: plot.effects(fit, jackknife=None if isinstance(jackknife, Absent) else jackknife),
-                "The mean hit rate along each descriptor, averaged over the compounds' other descriptors. "
-                "Filled dots are observed rates, adjusted for those other descriptors: where the model "
-                "fits, they lie on the curve. Hollow dots are the rates as observed.",
-            ),
             Table(
                 "effect_curves",
                 pd.concat(curves, names=["descriptor"]).reset_index("descriptor"),

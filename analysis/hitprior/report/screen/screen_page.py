@@ -12,17 +12,19 @@ import pandas as pd
 
 from hitprior.evaluation.followup import read_follow_up
 from hitprior.fitting.storage import RANKER_FILE
-from hitprior.plot import style
 from hitprior.ranking.writers import write_ranking
 from hitprior.report.page.blocks import Page, Section
 from hitprior.report.page.folder import report_folder, write_summary
-from hitprior.report.page.phrases import rate
+from hitprior.report.page.phrases import counted, rate
 from hitprior.report.page.provenance import provenance
 from hitprior.report.page.render import render
+from hitprior.report.screen.assay_sections import assay_section
+from hitprior.report.screen.backtest_sections import backtest_section, trust_section
+from hitprior.report.screen.cause_sections import causes_section, chemotype_section, main_figure
 from hitprior.report.screen.check_sections import checks_section, diagnostics_section
+from hitprior.report.screen.compound_sections import compound_section
 from hitprior.report.screen.data_sections import confirmation_section, data_section, first_look_section
 from hitprior.report.screen.effect_sections import effects_section, ratio_table
-from hitprior.report.screen.ranking_sections import backtest_section, ranking_section
 from hitprior.report.screen.selection_sections import comparison_section, degree_section, stepwise_section
 from hitprior.report.screen.spread_sections import spread_section
 from hitprior.runtime.outputs import PathLike
@@ -31,6 +33,7 @@ from hitprior.runtime.stopwatch import Stopwatch
 from hitprior.runtime.text import listed
 from hitprior.screens.collection import Collection
 from hitprior.screens.screen import Screen
+from hitprior.screens.stored import write_library
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior.workflows.screen_ranking import RankingStudy, run_ranking
@@ -98,45 +101,48 @@ def write_screen_report(
             ranking = run_ranking(study, executor)
     with timed("figures"), progress("Drawing", None):
         how, record = _provenance(study, layout)
-        page = _page(study, [*_sections(study, ranking), how])
+        page = _page(study, ranking, how)
     with timed("page"), progress("Writing the report", None):
         render(page, folder)
     with timed("model and ranked list"):
         write_ranking(ranking.ranked, folder / "ranked.csv")
         ranking.posterior.save(folder / "model.nc")
         ranking.ranker.save(folder / RANKER_FILE)
+        write_library(ranking.library, folder)
     # Apart from the summary, which the same seed reproduces byte for byte.
     (folder / "timings.json").write_text(json.dumps(timed.seconds, indent=2) + "\n", encoding="utf-8")
     return write_summary(folder, page, _summary(study) | {"ranking": _ranking_summary(ranking)} | record)
 
 
-def _sections(study: Study, ranking: RankingStudy) -> list[Section]:
-    return [
-        data_section(study.library),
+def _page(study: Study, ranking: RankingStudy, provenance: Section) -> Page:
+    library = study.library
+    decisions = [
+        causes_section(study),
+        compound_section(ranking),
+        chemotype_section(ranking.chemotypes),
+        assay_section(ranking.assays),
+        trust_section(ranking),
+    ]
+    appendix = [
+        data_section(library),
         first_look_section(study),
         stepwise_section(study),
         degree_section(study),
         effects_section(study),
         *([spread_section(study, study.spread)] if study.spread else []),
-        *([confirmation_section(study.confirmation)] if study.confirmation else []),
+        *([confirmation_section(study.confirmation, ranking.confirmed)] if study.confirmation else []),
         comparison_section(study),
         checks_section(study),
         backtest_section(ranking.backtest),
-        ranking_section(ranking),
         diagnostics_section(study),
+        provenance,
     ]
-
-
-def _page(study: Study, sections: list[Section]) -> Page:
-    library, kept = study.library, study.posterior.spec.descriptors
-    headline = {"compounds": f"{len(library.compounds):,}"}
-    if library.assays:
-        headline["assays"] = f"{len(library.assays):,}"
-    headline["of tests were hits"] = rate(study.posterior.base_rate)
-    if kept:
-        headline["descriptors chosen, in order"] = " › ".join(map(style.name, study.stepwise.order or kept))
-    subtitle = f"{listed((source.name for source in library.sources), 4)} · {library.protocol.name} protocol"
-    return Page("What makes a compound hit?", subtitle, sections, headline)
+    size = counted(len(library.compounds), "compound") + (
+        f" in {counted(len(library.assays), 'assay')}" if library.assays else ""
+    )
+    files = listed((source.name for source in library.sources), 4)
+    subtitle = f"{size}, after cleaning · {rate(study.posterior.base_rate)} of tests were hits · {files}"
+    return Page("What makes a compound hit?", subtitle, decisions, lead=main_figure(study), appendix=appendix)
 
 
 def _provenance(study: Study, layout: Mapping[str, Any]) -> tuple[Section, dict[str, Any]]:

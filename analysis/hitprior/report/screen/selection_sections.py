@@ -9,7 +9,7 @@ from hitprior.chemistry.descriptors import DESCRIPTORS
 from hitprior.evaluation.jackknife import Jackknife
 from hitprior.evaluation.model_scores import BIC_TIE
 from hitprior.plot import style
-from hitprior.report.page.blocks import Block, Bullets, Heading, Note, Paragraph, Section, Table
+from hitprior.report.page.blocks import Block, Bullets, Folded, Heading, Note, Paragraph, Section, Table
 from hitprior.report.page.phrases import counted, fit_name, model_name, picture, series
 from hitprior.workflows.screen_study import Study, Tails
 
@@ -109,12 +109,17 @@ def degree_section(study: Study) -> Section:
             "Higher degrees let each effect bend, and let one descriptor change the effect of another. BIC "
             f"charges for every coefficient that this takes. {finding}"
         ),
-        picture(
-            "bic_by_degree",
-            lambda: plot.bic_by_degree(scan),
-            "BIC against the degree of the polynomials. Lower is better, and a difference under 10 is a "
-            "tie. The scale is logarithmic above 10, and a hollow mark is a fit that did not converge "
-            "(Figure 3 of Hansson et al.).",
+        Folded(
+            "Figure 3 of Hansson et al.",
+            [
+                picture(
+                    "bic_by_degree",
+                    lambda: plot.bic_by_degree(scan),
+                    "BIC against the degree of the polynomials. Lower is better, and a difference under 10 "
+                    "is a tie. The scale is logarithmic above 10, and a hollow mark is a fit that did not "
+                    "converge (Figure 3 of Hansson et al.).",
+                )
+            ],
         ),
     ]
     if failed := int((~scan["converged"]).sum()):
@@ -145,7 +150,6 @@ def degree_section(study: Study) -> Section:
                 "bic": ",.1f",
             },
             strong=[(int(row), "bic") for row in scan.index[scan["best"]]],
-            sortable=True,
             folded=True,
         )
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from hitprior import plot
 from hitprior.plot import style
 from hitprior.plot.cumulative import PAPER_LOGP
-from hitprior.report.page.blocks import Block, Heading, Note, Paragraph, Section
+from hitprior.report.page.blocks import Block, Folded, Heading, Note, Paragraph, Section
 from hitprior.report.page.phrases import picture, rate, series
 from hitprior.screens.binning import round_width
 from hitprior.workflows.screen_spread import Spread
@@ -35,7 +35,9 @@ def spread_section(study: Study, spread: Spread) -> Section:
             "compounds' own hit rates lie, and more data would not narrow it. Blue is how well their mean "
             "is known.",
         ),
-        *_paper_figures(spread, study.library.compounds),
+        Folded(
+            "Figures 4, 5, S2 and S3 of Hansson et al.", list(_paper_figures(spread, study.library.compounds))
+        ),
     ]
     return Section("Spread and surfaces", blocks, [finding])
 
@@ -50,10 +52,10 @@ def _paper_figures(spread: Spread, compounds: pd.DataFrame) -> Iterator[Block]:
     yield Heading("Distributions")
     yield Paragraph(
         "Each figure below has a model in just the descriptors that it shows, of the same degree and prior "
-        "as above, whether or not stepwise selection kept them. Unless it is the report's posterior, its "
+        "as above. Unless it is the report's posterior, its "
         "bands come from the curvature at its mode."
     )
-    panels = {first: PAPER_LOGP if spread.is_paper else levels(first, 0.92, 0.65, 0.25, 0.06)}
+    panels = {first: PAPER_LOGP if spread.starts_with_logp else levels(first, 0.92, 0.65, 0.25, 0.06)}
     yield picture(
         "distributions",
         lambda: plot.distributions(

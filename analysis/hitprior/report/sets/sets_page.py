@@ -1,7 +1,6 @@
 """The report that compares sets of compounds."""
 
 from concurrent.futures import Executor
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from hitprior.report.page.blocks import Block, Facts, Note, Page, Paragraph, Sec
 from hitprior.report.page.folder import report_folder, write_page
 from hitprior.report.page.provenance import provenance
 from hitprior.report.sets.performance_sections import performance_sections, rates_section, trend_section
+from hitprior.report.sets.purchase_sections import purchase_section
 from hitprior.report.sets.shape_sections import shape_section
 from hitprior.report.sets.space_sections import properties_section, spaces_section
 from hitprior.runtime.outputs import PathLike
@@ -63,7 +63,10 @@ def write_diversity(
 ) -> dict[str, Any]:
     """Fill a report's scratch folder. ``reading`` holds the settings by which the input was read."""
     study = run_set_study(sets, options, executor)
-    chosen = {name: "default" if value in (None, ()) else value for name, value in asdict(options).items()}
+    given = vars(options) | {
+        "ranker": options.ranker and getattr(options.ranker, "name", str(options.ranker))
+    }
+    chosen = {name: "default" if value in (None, ()) else value for name, value in given.items()}
     settings = reading | chosen | {"split_by": sets.split_by, "specificity": sets.specificity}
     del settings["cache"]
     how, record = provenance(
@@ -77,7 +80,13 @@ def write_diversity(
     page = Page(
         "How the compound sets compare",
         "Properties, shape and performance diversity, after Clemons et al., PNAS 2011",
-        [_sets_section(sets), *_structure_sections(study), *_assay_sections(study), how],
+        [
+            *([purchase_section(study.purchase)] if study.purchase else []),
+            _sets_section(sets),
+            *_structure_sections(study),
+            *_assay_sections(study),
+            how,
+        ],
         headline,
     )
     return write_page(folder, page, _summary(study) | record)
@@ -92,6 +101,8 @@ def _summary(study: SetStudy) -> dict[str, Any]:
         results["hit_rates"] = _records(study.rates.table)
     if study.properties:
         results |= {"rules": _records(study.properties.rules), "most_alike": study.properties.most_alike}
+    if study.purchase:
+        results["purchase"] = _records(study.purchase.table)
     if study.shapes:
         results["shapes"] = _records(study.shapes.table)
     return results

@@ -73,7 +73,6 @@ def shape_section(shapes: Shapes) -> Section:
                 within,
                 caption,
                 {"within": "Set"} | _TESTS,
-                sortable=True,
                 folded=True,
             )
         )
@@ -87,7 +86,7 @@ def shape_section(shapes: Shapes) -> Section:
     }
     formats = dict.fromkeys(["npr1", "npr2", *_DISTANCES], "z.3f")
     caption = "Every compound for which conformers were tried, with the reason where it has no shape."
-    blocks.append(Table("shapes", shapes.compounds, caption, columns, formats, sortable=True, folded=True))
+    blocks.append(Table("shapes", shapes.compounds, caption, columns, formats, folded=True))
     return Section("Shape", blocks, findings, shapes.warnings)
 
 
@@ -112,7 +111,7 @@ def _comparison(shapes: Shapes, by: str) -> list[Block]:
             "Two-sided Kolmogorov-Smirnov tests between those curves. q allows for the number of tests in "
             "this section (Benjamini and Hochberg)."
         )
-        blocks.append(Table(f"shape_tests_{by}", tests, caption, _TESTS, sortable=True, folded=True))
+        blocks.append(Table(f"shape_tests_{by}", tests, caption, _TESTS, folded=True))
     return blocks
 
 
@@ -140,7 +139,6 @@ def _correlations(shapes: Shapes) -> list[Block]:
             "says little about shape.",
             columns,
             dict.fromkeys(list(columns)[1:], "z.2f"),
-            sortable=True,
             folded=True,
         ),
     ]

@@ -110,7 +110,7 @@ def properties_section(sets: CompoundSets, properties: Properties) -> Section:
                 0, f"The widest gap is in {property_label(widest['property'])}: a median of {ends}."
             )
         pairs = pairs.assign(property=pairs["property"].map(property_label))
-        blocks.append(Table("property_pairs", pairs, caption, columns, sortable=True, folded=True))
+        blocks.append(Table("property_pairs", pairs, caption, columns, folded=True))
     if properties.most_alike and len(sets.names) > 2:
         findings.insert(
             0,

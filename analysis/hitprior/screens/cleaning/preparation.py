@@ -95,7 +95,8 @@ def prepare(
         )
     kept, scale = _with_records(cleaning, properties.compounds.drop(columns="status"), cleaning.kept), None
     compounds, outcomes = kept.compounds, kept.outcomes
-    aside = ~cleaning.kept & (cleaning.tested >= max(protocol.min_tested, 1)) & (status != NO_ID).to_numpy()
+    has_enough = (cleaning.tested >= protocol.min_tested) | (protocol.min_tested <= 1)
+    aside = ~cleaning.kept & has_enough & (status != NO_ID).to_numpy()
     if not protocol.assay_offset:
         compounds = without_offsets(compounds)
     elif outcomes is not None:
@@ -111,7 +112,7 @@ def prepare(
         outcomes=outcomes,
         attrition=cleaning.attrition(),
         rejected=cleaning.rejected(),
-        set_aside=_with_records(cleaning, properties.compounds, aside) if aside.any() else None,
+        set_aside=_with_records(cleaning, screen.compounds, aside) if aside.any() else None,
         protocol=protocol,
         sources=screen.sources,
         assay_scale=scale,

@@ -27,6 +27,7 @@ def resolve_replicates(screen: Screen) -> Compounds:
         unused=unused,
         sources=screen.sources,
         notes=screen.warnings,
+        has_ids=screen.has_ids,
     )
     if screen.kind == "counts":
         return read

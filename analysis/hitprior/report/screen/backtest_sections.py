@@ -1,46 +1,73 @@
-"""The words, figures and tables of the backtest and of the ranked compounds."""
-
-from functools import partial
-from math import exp
+"""Whether the ranking can be trusted: in plain words, and as the backtest's figures and tables."""
 
 import pandas as pd
 
-from hitprior.model.terms.structure_score import FINGERPRINT
 from hitprior.plot import rankings
-from hitprior.plot.style import name
-from hitprior.ranking.backtesting.holdout import NEW_ASSAYS
+from hitprior.ranking.backtesting.calibration import describe_misfits
+from hitprior.ranking.backtesting.holdout import NEW_ASSAYS, NEW_SCAFFOLDS
 from hitprior.ranking.backtesting.runner import Backtest
 from hitprior.ranking.backtesting.split import (
     BASE_RATE,
     RANKER,
     WITHOUT_HISTORY,
 )
-from hitprior.ranking.substructures import draw
-from hitprior.report.page.blocks import Block, Interval, Note, Paragraph, Picture, Section, Table
+from hitprior.report.page.blocks import Block, Note, Paragraph, Picture, Section, Table
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_ranking import RankingStudy
 
 _BACKTEST_TITLE = "Backtest on held-out assays"
+_USEFUL_SHARE = 0.15
 _MEASURES = {
     "auc": "AUC",
-    "auc_sd": "sd",
+    "auc_sd": "Its spread",
     "enrichment_1": "Top 1%",
-    "enrichment_1_sd": "sd",
+    "enrichment_1_sd": "Its spread",
     "enrichment_10": "Top 10%",
-    "enrichment_10_sd": "sd",
+    "enrichment_10_sd": "Its spread",
     "hits_in_top_10": "Hits in the top 10%",
     "log_score": "Log score",
 }
 _CALIBRATION = {
     "setting": "Tested on",
     "group": "Compounds",
-    "outcomes": "Outcomes a split",
+    "outcomes": "Outcomes per split",
     "stated": "Stated",
     "predicted": "Predicted",
     "observed": "Observed",
     "ratio_min": "Least ratio",
     "ratio_max": "Greatest ratio",
 }
+
+
+def trust_section(study: RankingStudy) -> Section:
+    """Say what the ranking is good for, by how much it beats counting hits, and where it fails."""
+    title, result = "Can the ranking be trusted?", study.backtest
+    if isinstance(result, Absent):
+        finding = (
+            "The ranking could not be tested on assays that it had not seen, so treat it as a "
+            "summary of these results."
+        )
+        return Section(title, [Paragraph(finding), *map(Note, study.ranker.limits)], [finding])
+    shares = result.table.set_index(["setting", "score"])["hits_in_top_10"]
+    ours, counting = (shares[NEW_ASSAYS, score] for score in (RANKER, "hit fraction"))
+    finding = (
+        f"In assays that it had not seen, the top tenth of the ranking held {ours:.0%} of the hits, against "
+        f"{counting:.0%} by counting past hits and 10% by chance."
+    )
+    use = (
+        "So use it to choose which compounds to screen or to counter-screen first."
+        if ours >= _USEFUL_SHARE
+        else "That is too near chance for the ranking to guide a new assay."
+    )
+    limit = f"It cannot rule a compound out: {1 - ours:.0%} of the hits lay outside that tenth."
+    if (NEW_SCAFFOLDS, RANKER) in shares:
+        alone = shares[NEW_SCAFFOLDS, WITHOUT_HISTORY[RANKER]]
+        limit += f" For untested compounds on new scaffolds, the top tenth held {alone:.0%}."
+    blocks: list[Block] = [
+        Paragraph(f"{finding} {use} {limit}"),
+        *map(Note, [*study.ranker.caveats, *study.ranker.limits]),
+    ]
+    return Section(title, blocks, [finding])
 
 
 def backtest_section(result: Backtest | Absent) -> Section:
@@ -101,7 +128,7 @@ def backtest_section(result: Backtest | Absent) -> Section:
         *([_similarity_table(result)] if len(result.by_similarity) else []),
         *map(Note, result.warnings),
     ]
-    return Section(_BACKTEST_TITLE, blocks, [_verdict(table)])
+    return Section(_BACKTEST_TITLE, blocks, [_verdict(table), *describe_misfits(result.calibration, RANKER)])
 
 
 def _similarity_table(result: Backtest) -> Table:
@@ -112,7 +139,7 @@ def _similarity_table(result: Backtest) -> Table:
         columns={
             "setting": "Tested on",
             "similarity": "Similarity",
-            "compounds": "Compounds a split",
+            "compounds": "Compounds per split",
             "auc": "AUC",
             "auc_without_history": "AUC from structure alone",
             "ratio": "Observed over predicted",
@@ -120,76 +147,6 @@ def _similarity_table(result: Backtest) -> Table:
         formats={"compounds": ",.0f", "auc": ".3f", "auc_without_history": ".3f", "ratio": ".2f"},
         folded=True,
     )
-
-
-def ranking_section(study: RankingStudy) -> Section:
-    """Return the first compounds, drawn, with their intervals and the main reasons for their scores."""
-    ranking, ranker, frequent = study.ranked, study.ranker, study.frequent
-    shown = pd.DataFrame(ranking.head(len(study.shares))).reset_index(drop=True)
-    reasons = pd.Series([_reasons(row) for _, row in study.shares.iterrows()], dtype="str")
-    scores = [
-        "rank",
-        "compound_id",
-        "smiles",
-        "n_active",
-        "n_tested",
-        "observed_rate",
-        "prior_rate",
-        "hit_rate",
-    ]
-    scores += ["lower", "upper", "p_frequent", "in_domain", "pains", "hit_assays"]
-    table = shown.filter(scores).assign(why=reasons.where(shown["in_domain"], reasons + " †"))
-    if (drawn := shown["pains"].notna()).any():
-        table["structure"] = shown.loc[drawn, "smiles"].map(partial(draw, ranker))
-    columns = {
-        "rank": "Rank",
-        "structure": "Structure",
-        "compound_id": "Compound",
-        "n_active": "Hits",
-        "n_tested": "Tests",
-        "observed_rate": "Observed",
-        "hit_rate": "Estimated rate (90% interval)",
-        "p_frequent": f"Chance over {100 * frequent.threshold:g}%",
-        **({"pains": "PAINS"} if drawn.any() else {}),
-        "why": "Odds multiplied by",
-        "hit_assays": "Assays hit",
-    }
-    blocks: list[Block] = [
-        Paragraph(
-            f"All {len(ranking):,} compounds with a record are in ranked.csv, those outside the cleaning "
-            "rules included. The ranker, saved as ranking_model.nc, gives each a rate from its structure, "
-            "which its own results then update. Rates are for an average assay of this screen: they will "
-            "rise and fall with the next assay's base rate. A high rate does not mean a false positive."
-        ),
-        *map(Note, frequent.warnings),
-        Table(
-            "top_compounds",
-            table,
-            f"The {len(table)} likeliest hitters; click a heading to sort. "
-            "A bar is the 90% interval of the compound's own rate. Factors in its odds are against a typical "
-            "untested compound, and highlighted atoms carry the structure's part. † marks a compound "
-            "beyond the model's data.",
-            columns={column: heading for column, heading in columns.items() if column in table},
-            formats={"observed_rate": ".0%", "hit_rate": ".1%", "p_frequent": ".2f"},
-            drawing="structure" if drawn.any() else None,
-            interval=Interval("hit_rate", "lower", "upper"),
-            sortable=True,
-        ),
-        Table(
-            "frequent_hitters",
-            pd.DataFrame(frequent.table).filter([*scores, "q_value"]),
-            f"The frequent hitters at a false discovery rate of {100 * frequent.fdr:g}%.",
-            columns={
-                name: columns[name] for name in ("rank", "compound_id", "n_active", "n_tested", "p_frequent")
-            },
-            folded=True,
-        ),
-    ]
-    finding = (
-        f"Frequent hitters, whose rate is above {100 * frequent.threshold:g}%: {len(frequent.table):,}, "
-        f"of which {frequent.expected_false:,.0f} are expected to be false entries."
-    )
-    return Section("Compounds, ranked", blocks, [finding, *ranker.caveats])
 
 
 def _verdict(table: pd.DataFrame) -> str:
@@ -203,11 +160,3 @@ def _verdict(table: pd.DataFrame) -> str:
         f"has an AUC of {rows.at[baseline, 'auc']:.3f} and a top-1% enrichment of "
         f"{rows.at[baseline, 'enrichment_1']:.1f}."
     )
-
-
-def _reasons(row: pd.Series) -> str:
-    shares = row.drop(["compound_id", "typical", "substructures"], errors="ignore").astype(float)
-    texts = {part: f"{name(part)} ×{exp(shares[part]):.1f}" for part in shares.abs().nlargest(2).index}
-    if FINGERPRINT in texts and row["substructures"]:
-        texts[FINGERPRINT] = row["substructures"]
-    return "; ".join(texts.values())

@@ -1,0 +1,1 @@
+"""What stands out in a screen: families of compounds, and single assays."""

@@ -1,0 +1,117 @@
+"""Screening in rounds, with each past assay in turn as the new one, beside three peers."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+
+import hitprior as hp
+from benchmarks.harness import measure, quick, show
+from benchmarks.screens import pubchem
+from hitprior.campaign.replaying import as_new_assay, play
+from hitprior.campaign.rounds import EXPLORE, MISFIT_OF_THE_REST, Hits
+from hitprior.chemistry.descriptors import DESCRIPTORS
+from hitprior.chemistry.features import BITS
+from hitprior.model.fingerprint_score import Fingerprints
+from hitprior.model.neighbours import nearest_similarity
+from hitprior.ranking.deck import Deck
+from hitprior.ranking.inputs import FLAG_FEATURES
+from hitprior.screens.outcomes import counts
+
+SCHEDULES = {"10% in five rounds": [0.02] * 5, "35% in three": [0.15, 0.1, 0.1]}
+FEWEST_HITS, FOLDED_BITS = 50, 1024
+
+type Peer = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def peers(fingerprints: Fingerprints, descriptors: pd.DataFrame, hit: np.ndarray) -> dict[str, Peer]:
+    """Return functions that score the compounds left, given those screened."""
+    bits = fingerprints.design.tocoo()
+    folded = sparse.csr_array(
+        (np.ones(bits.nnz), (bits.row, bits.col % FOLDED_BITS)), (len(hit), FOLDED_BITS)
+    )
+    features = sparse.hstack(
+        [folded.astype(bool), sparse.csr_array(descriptors.fillna(0).to_numpy(float))], "csr", np.float32
+    )
+
+    def forest(screened: np.ndarray, left: np.ndarray) -> np.ndarray:
+        model = RandomForestClassifier(class_weight="balanced", random_state=0, n_jobs=-1)
+        return model.fit(features[screened], hit[screened]).predict_proba(features[left])[:, -1]
+
+    def similarity(screened: np.ndarray, left: np.ndarray) -> np.ndarray:
+        return nearest_similarity(fingerprints.take(left), fingerprints.take(screened[hit[screened] > 0]))
+
+    return {"random forest": forest, "similarity": similarity}
+
+
+def after_a_random_round(peer: Peer, n_compounds: int, sizes: np.ndarray) -> np.ndarray:
+    order, done = np.random.default_rng(0).permutation(n_compounds), sizes[0]
+    for size in sizes[1:]:
+        order[done:] = order[done:][np.argsort(-peer(order[:done], order[done:]), kind="stable")]
+        done += size
+    return order[:done]
+
+
+def campaigns(name: str, library: hp.Collection, most_assays: int) -> None:
+    library = library.with_features([BITS, *FLAG_FEATURES])
+    deck, found, covered = Deck.of(hp.fit_ranker(library), library), [], []
+    assays = np.array(library.assays)[counts(library.outcomes, "assay")[0] >= (5 if quick() else FEWEST_HITS)]
+    for assay in assays[:: -(-len(assays) // most_assays)]:
+        learner, hit = as_new_assay(deck.ranker, deck.rows, assay)
+        others = peers(
+            deck.fingerprints.take(learner.scored.index.to_numpy()), learner.scored[list(DESCRIPTORS)], hit
+        )
+        for schedule, shares in SCHEDULES.items():
+            sizes = (np.array(shares) * len(hit)).astype(int)
+            rounds = play(learner, hit, sizes, EXPLORE, 0)
+            chosen = {
+                "ours": np.concatenate([rows for rows, _ in rounds]),
+                "fixed ranking": np.argsort(-learner.offset)[: sizes.sum()],
+                **{peer: after_a_random_round(score, len(hit), sizes) for peer, score in others.items()},
+            }
+            scaffolds = learner.scored["scaffold"].where(hit > 0)
+            for method, rows in chosen.items():
+                shares_found = {
+                    "hits": hit[rows].sum() / hit.sum(),
+                    "scaffolds": scaffolds.iloc[rows].nunique() / scaffolds.nunique(),
+                }
+                found.append({"assay": assay, "schedule": schedule, "method": method, **shares_found})
+            left = np.setdiff1d(np.arange(len(hit)), chosen["ours"])
+            rest = Hits.of(
+                learner.log_odds(chosen["ours"], hit[chosen["ours"]], 0)[left], 0.9, MISFIT_OF_THE_REST
+            )
+            for kind, (rows, hits) in [
+                *(("a later round", each) for each in rounds[1:]),
+                ("the rest", (left, rest)),
+            ]:
+                covered.append({"hits of": kind, "covered": hits.lower <= hit[rows].sum() <= hits.upper})
+    table = pd.DataFrame(found)
+    means = table.groupby(["schedule", "method"], sort=False)[["hits", "scaffolds"]].mean().reset_index()
+    show(f"{name}: mean share found over {table.assay.nunique()} assays", means.to_dict("records"))
+    coverage = pd.DataFrame(covered).groupby("hits of").covered.agg(["size", "mean"]).reset_index()
+    show("90% intervals that held (target for a later round: 0.8 to 0.97)", coverage.to_dict("records"))
+
+
+def speed(library: hp.Collection) -> None:
+    library = library.with_features([BITS, *FLAG_FEATURES])
+    history, new = library.with_assays(library.assays[1:]), library.with_assays(library.assays[:1]).compounds
+    results = new[new.n_tested > 0].sample(frac=0.1, random_state=0).rename(columns={"n_active": "outcome"})
+    ranker = hp.fit_ranker(history)
+    run = measure(lambda: hp.next_round(ranker, history, results[["compound_id", "outcome"]], 1000))
+    row = {
+        "compounds": len(library.compounds),
+        "screened": len(results),
+        "seconds": run.seconds,
+        "GB": run.peak_gb,
+    }
+    show("One round on described compounds (target: 30 s and 2 GB)", [row])
+
+
+if __name__ == "__main__":
+    full = pubchem()
+    speed(full)
+    campaigns("PubChem", full if quick() else hp.prepare(hp.datasets.pubchem()), 1 if quick() else 25)
+    if not quick():
+        campaigns("Clemons", hp.prepare(hp.datasets.clemons()), 100)

@@ -9,9 +9,8 @@ from scipy.special import expit
 
 import hitprior as hp
 from benchmarks.harness import quick, show
-from hitprior.chemistry.features import BITS
+from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.datasets.public import BUNDLED
-from hitprior.ranking.inputs import FLAG_FEATURES
 
 GROUPS = {"nitrile": "C#N", "furan": "o1cccc1"}
 N_ASSAYS = 20

@@ -12,12 +12,10 @@ import hitprior as hp
 from benchmarks.harness import quick, show
 from benchmarks.screens import public_screens
 from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.chemistry.features import BITS
 from hitprior.model.terms.structure_score import StructureScore
 from hitprior.ranking.backtesting.holdout import held_out_assays, held_out_scaffolds
 from hitprior.ranking.backtesting.metrics import discrimination
 from hitprior.ranking.backtesting.split import BASE_RATE, FINGERPRINT_MODEL, RANKER, Split
-from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.screens.outcomes import codes
 
 PAPER = hp.Model.polynomial(["logp", "fsp3", "heavy_atoms"], 3, covariates="fingerprint", prior=hp.Prior())
@@ -28,7 +26,7 @@ GROUPS = {"top 1%": "top 1%", "50% to 100%": "lower half"} | {
 
 
 def accuracy(name: str, library: hp.Collection) -> None:
-    library = library.with_features([BITS, *FLAG_FEATURES])
+    library = library.described()
     fitters = {
         RANKER: hp.fit_ranker,
         FINGERPRINT_MODEL: lambda rows: hp.fit(replace(rows, outcomes=None), PAPER),

@@ -13,11 +13,9 @@ from benchmarks.screens import pubchem
 from hitprior.campaign.replaying import as_new_assay, play
 from hitprior.campaign.rounds import EXPLORE, MISFIT_OF_THE_REST, Hits
 from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.chemistry.features import BITS
 from hitprior.model.fingerprint_score import Fingerprints
 from hitprior.model.neighbours import nearest_similarity
 from hitprior.ranking.deck import Deck
-from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.screens.outcomes import counts
 
 SCHEDULES = {"10% in five rounds": [0.02] * 5, "35% in three": [0.15, 0.1, 0.1]}
@@ -55,7 +53,7 @@ def after_a_random_round(peer: Peer, n_compounds: int, sizes: np.ndarray) -> np.
 
 
 def campaigns(name: str, library: hp.Collection, most_assays: int) -> None:
-    library = library.with_features([BITS, *FLAG_FEATURES])
+    library = library.described()
     deck, found, covered = Deck.of(hp.fit_ranker(library), library), [], []
     assays = np.array(library.assays)[counts(library.outcomes, "assay")[0] >= (5 if quick() else FEWEST_HITS)]
     for assay in assays[:: -(-len(assays) // most_assays)]:
@@ -95,7 +93,7 @@ def campaigns(name: str, library: hp.Collection, most_assays: int) -> None:
 
 
 def speed(library: hp.Collection) -> None:
-    library = library.with_features([BITS, *FLAG_FEATURES])
+    library = library.described()
     history, new = library.with_assays(library.assays[1:]), library.with_assays(library.assays[:1]).compounds
     results = new[new.n_tested > 0].sample(frac=0.1, random_state=0).rename(columns={"n_active": "outcome"})
     ranker = hp.fit_ranker(history)

@@ -53,7 +53,5 @@ def folder(library, ranker, tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("report")
     ranker.save(folder / "ranking_model.nc")
-    write_library(
-        library.with_features(["fingerprint_bits", "pains_filter", "scaffold"]).with_set_aside(), folder
-    )
+    write_library(library.described().with_set_aside(), folder)
     return folder

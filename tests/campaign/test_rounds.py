@@ -5,7 +5,9 @@ from rdkit import Chem
 from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
 
 import hitprior as hp
+from hitprior.campaign.replaying import as_new_assay, play
 from hitprior.cli import main
+from hitprior.ranking.deck import Deck
 
 
 def outcomes_of(chosen, new_assay):
@@ -33,8 +35,6 @@ def test_the_first_round_is_the_top_of_the_ranking_and_a_tenth_at_random(ranker,
 def test_an_assay_unlike_the_past_ones_is_learned(first, second, new_assay):
     before, found = (outcomes_of(each, new_assay).outcome.sum() for each in (first, second))
     assert found > 3 * before
-    assert second.hits.lower <= found <= second.hits.upper
-    assert second.hits_left.lower <= new_assay.outcome.sum() - before - found <= second.hits_left.upper
     assert not set(first.table.compound_id) & set(second.table.compound_id)
     assert second.table.chance.between(second.table.chance_lower, second.table.chance_upper).all()
 
@@ -61,13 +61,13 @@ def test_the_same_results_give_the_same_round_however_they_come(
 
 def test_what_is_odd_in_the_results_is_counted(ranker, folder, first):
     ids = [*first.table.compound_id[:100], "stranger", first.table.compound_id[0]]
-    outcomes = ["inconclusive", *["inactive"] * 98, None, "inactive", "inconclusive"]
-    chosen = hp.next_round(ranker, folder, pd.DataFrame({"compound_id": ids, "outcome": outcomes}), 1901)
-    assert chosen.facts["Screened so far"] == "99 of 2,000, with 0 hits"
+    outcomes = ["inconclusive", *["inactive"] * 100, "inconclusive"]
+    chosen = hp.next_round(ranker, folder, pd.DataFrame({"compound_id": ids, "outcome": outcomes}), 1900)
+    assert chosen.facts["Screened so far"] == "100 of 2,000, with 0 hits"
     assert chosen.facts["Chosen without a history"] == "10"
     assert "not in the library: 1" in chosen.facts["Left out or merged"]
     assert "no hit so far" in " ".join(chosen.warnings)
-    assert ids[99] in set(chosen.table.compound_id)
+    assert ids[0] not in set(chosen.table.compound_id)
     assert chosen.hits_left.expected == 0
     assert chosen.hits.expected < (first.hits.expected + first.hits_left.expected) / 3
 
@@ -116,3 +116,15 @@ def test_the_replay_is_a_figure_on_the_command_line(folder, tmp_path):
         == 0
     )
     assert (tmp_path / "past.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_interval_for_a_rounds_hits_holds():
+    library = hp.prepare(hp.datasets.simulate(6000, 20, seed=1, base_rate_sd=0.7, slope_sd=0.15))
+    deck, held = Deck.of(hp.fit_ranker(library), library), []
+    for assay in library.assays[::2]:
+        learner, hit = as_new_assay(deck.ranker, deck.rows, assay)
+        held += [
+            hits.lower <= hit[rows].sum() <= hits.upper
+            for rows, hits in play(learner, hit, [300] * 6, 0.1, 0)[1:]
+        ]
+    assert 0.8 <= np.mean(held) < 1

@@ -7,13 +7,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import hitprior as hp
+from hitprior.chemistry.features import FLAG_FEATURES
 from hitprior.model.terms.offset import AssayOffset
 from hitprior.ranking.backtesting.baselines import scaffold_score
 from hitprior.ranking.backtesting.calibration import describe_misfits
 from hitprior.ranking.backtesting.holdout import held_out_assays, held_out_scaffolds
 from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, share_of_hits
 from hitprior.ranking.backtesting.split import FINGERPRINT_MODEL, Split
-from hitprior.ranking.inputs import FLAG_FEATURES
 
 MODEL = hp.Model.polynomial("logp", covariates="fingerprint", prior=hp.Prior())
 

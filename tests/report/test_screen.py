@@ -129,7 +129,7 @@ def test_with_three_descriptors_the_papers_figures_are_there(tmp_path):
     hp.report.screen_report(
         counts(np.exp(sum(x.values()) / 2), **x), tmp_path, hp.report.ReportOptions(descriptors=list(x))
     )
-    expected = "descriptor_boxes distributions distributions_by_third surface contour surface_by_third contour_by_third"
+    expected = "descriptor_boxes distributions distributions_by_third surface contour surface_by_third"
     assert set(expected.split()) <= {path.stem for path in (tmp_path / "figures").iterdir()}
 
 

@@ -115,7 +115,7 @@ class NewAssay:
                 else (2 * table["n_active"] > table["n_tested"]).astype(float).where(tested)
             )
             table = table.drop(columns=_OURS[2:]).assign(row=deck.locate(found), hit=hit)
-            # A result that is neither still shows that the compound was screened, but an empty cell does not.
+            # A result that is neither still shows that the compound was screened.
             has_result = tested | (screen.kind == "structures")
             for results in screen.results.values():
                 has_result.iloc[results.rows] = True

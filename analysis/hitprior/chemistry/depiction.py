@@ -41,6 +41,8 @@ def png_of(molecule: Chem.Mol, highlights: Mapping[int, bool]) -> bytes:
 
 
 def _draw[T: rdMolDraw2D.MolDraw2D](drawer: T, molecule: Chem.Mol, highlights: Mapping[int, bool]) -> T:
+    drawer.drawOptions().highlightRadius = 0.5
+    drawer.drawOptions().highlightBondWidthMultiplier = 24
     atoms = {atom: _COLOURS[raises] for atom, raises in highlights.items()}
     bonds = {
         bond.GetIdx(): atoms[bond.GetBeginAtomIdx()]

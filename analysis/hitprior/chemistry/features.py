@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BITS = "fingerprint_bits"
+FLAG_FEATURES = ("pains_filter", "scaffold")
 _MORE_PROPERTIES = [name for name in COLUMNS if name not in DESCRIPTORS]
 
 

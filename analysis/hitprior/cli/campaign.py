@@ -51,13 +51,12 @@ def next_command(
 ) -> None:
     """Choose the next compounds to screen in a new assay."""
     import hitprior as hp
-    from hitprior.io.paths import check_not_input
     from hitprior.plot.style import png
     from hitprior.ranking.writers import writer_for
     from hitprior.runtime.outputs import replace_on_success
 
     write = writer_for(out)
-    check_not_input(out, [*(results or []), *([library] if library else [])], layout)
+    _check_output(out, [*(results or []), library], layout)
     if replay is not None and replay.suffix.lower() != ".png":
         raise InputError(f"--replay {replay}: the figure's name must end in .png.")
     with computing(jobs, scheduler) as executor, replace_on_success(out) as scratch:
@@ -108,12 +107,11 @@ def triage_command(
 ) -> None:
     """Write the sheet for deciding which hits of a new assay to follow up."""
     import hitprior as hp
-    from hitprior.io.paths import check_not_input
     from hitprior.report.triage_sheet import sheet_writer
     from hitprior.runtime.outputs import replace_on_success
 
     write = sheet_writer(out)
-    check_not_input(out, [path for path in (Path(hits), library) if path and path.exists()], layout)
+    _check_output(out, [Path(hits), library], layout)
     with computing(jobs, scheduler) as executor, replace_on_success(out) as scratch:
         ranker, deck = _ranker_and_library(model, library)
         sheet = hp.triage(
@@ -139,3 +137,10 @@ def _ranker_and_library(model: Path, library: Path | None) -> tuple[Any, Path]:
     if library is None and not (model / LIBRARY_FILE).is_file():
         raise InputError(f"{model} has no compounds. Name a report's folder, or give them with --library.")
     return ranker, library or model
+
+
+def _check_output(out: Path, inputs: list[Path | None], layout: "Layout") -> None:
+    from hitprior.io.paths import check_not_input
+
+    if present := [path for path in inputs if path is not None and path.exists()]:
+        check_not_input(out, present, layout)

@@ -108,7 +108,7 @@ def assay_summary(ranker: Ranker, library: CandidateSource) -> AssaySummary:
         shared_hits=hits.multiply(hits[:, nearest]).sum(axis=0).astype(int),
     )
     table.loc[table["correlation"] <= 0, ["most_like", "correlation", "shared_hits"]] = None
-    flags = [_flags(*estimate, *_FLAGS[name]) for name, estimate in measures.items()]
+    flags = [_flags(values, variances, *_FLAGS[name]) for name, (values, variances) in measures.items()]
     flags.append(
         ("shares its hits with " + table["most_like"]).where(table["correlation"] >= ALIKE, "").tolist()
     )

@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from hitprior.chemistry.features import BITS
+from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.fitting.ranker import Ranker, require_ranker
 from hitprior.model.fingerprint_score import Fingerprints
 from hitprior.model.neighbours import positions_among, same_parents
 from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.ranking.candidates import CandidateSource, as_candidates, on_model_scale
-from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.screens.compounds import Compounds
 from hitprior_models.arrays import IntArray
 

@@ -5,15 +5,13 @@ from concurrent.futures import Executor
 
 import pandas as pd
 
-from hitprior.chemistry.features import COMPUTED
+from hitprior.chemistry.features import COMPUTED, FLAG_FEATURES
 from hitprior.model.fitted import FittedModel
 from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.runtime.advice import advice
 from hitprior.runtime.text import quoted
 from hitprior.screens.compounds import Compounds, output_name, rename_clashing
 from hitprior_models import InputError
-
-FLAG_FEATURES = ("pains_filter", "scaffold")
 
 
 def model_inputs(

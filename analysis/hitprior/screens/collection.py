@@ -1,12 +1,14 @@
 """A screen after cleaning: counts with descriptors."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.screens.assays.base_rates import AssayScale
 from hitprior.screens.assays.offset_error import with_offsets
@@ -83,6 +85,10 @@ class Collection(Compounds, Summarised):
     def take(self, rows: ArrayLike) -> Self:
         """Return the rows at these positions, or under this mask, with their offsets as they are."""
         return replace(super().take(rows), set_aside=None)
+
+    def described(self, executor: Executor | None = None) -> Self:
+        """Return the collection with its fingerprints, alerts and scaffolds, for later steps to reuse."""
+        return self.with_features([BITS, *FLAG_FEATURES], executor)
 
     def with_set_aside(self) -> Compounds:
         """Return the compounds followed by those set aside, each with its ``status``."""

@@ -16,7 +16,7 @@ _SPAN = (0.02, 0.98)
 
 @dataclass(frozen=True)
 class Stretch:
-    """The mean hit rate at two values of a descriptor. ``is_clear`` if their bands do not overlap."""
+    """The mean hit rate at two values of a descriptor. ``is_clear`` if they differ, beyond their bands."""
 
     start: float
     end: float
@@ -28,7 +28,7 @@ class Stretch:
     @property
     def direction(self) -> int:
         """1 if it clearly rises, -1 if it clearly falls, and otherwise 0."""
-        return int(np.sign(self.last_rate - self.first_rate)) if self.is_clear and not self.is_flat else 0
+        return int(np.sign(self.last_rate - self.first_rate)) if self.is_clear else 0
 
 
 def stretches_of(curve: pd.DataFrame, values: FloatArray) -> list[Stretch]:
@@ -44,7 +44,8 @@ def stretches_of(curve: pd.DataFrame, values: FloatArray) -> list[Stretch]:
 
     def between(first: int, last: int) -> Stretch:
         is_flat = np.ptp(logs[first : last + 1]) < np.log(_FLAT)
-        is_clear = lower[last] > upper[first] or upper[last] < lower[first]
+        is_apart = lower[last] > upper[first] or upper[last] < lower[first]
+        is_clear = is_apart and abs(logs[last] - logs[first]) >= np.log(_FLAT)
         return Stretch(
             places[first], places[last], np.exp(logs[first]), np.exp(logs[last]), is_flat, is_clear
         )
@@ -57,4 +58,4 @@ def stretches_of(curve: pd.DataFrame, values: FloatArray) -> list[Stretch]:
     parts = [between(*ends) for ends in pairwise(knots)]
     # A straight curve that is cut near one end has a short stretch, which would pass for a flat one.
     bends = np.abs(np.interp(places, places[[0, end]], logs[[0, end]]) - logs).max() > np.log(_FLAT) / 2
-    return parts if bends and parts[0].direction != parts[-1].direction else [between(0, end)]
+    return parts if bends and any(part.direction for part in parts) else [between(0, end)]

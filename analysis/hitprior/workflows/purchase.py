@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hitprior.chemistry.features import BITS
+from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.diversity.sets import CompoundSets
 from hitprior.fitting.entry_points import load
 from hitprior.fitting.ranker import Ranker
@@ -16,7 +16,6 @@ from hitprior.model.fitted import FittedModel
 from hitprior.model.neighbours import nearest_similarity, same_parents
 from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.ranking.candidates import on_model_scale
-from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.ranking.ranked_table import Criteria
 from hitprior.ranking.scoring import model_warnings, score
 from hitprior.runtime.outputs import PathLike

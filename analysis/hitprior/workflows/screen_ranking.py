@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from hitprior.campaign.confirming import confirmed_by_record
-from hitprior.chemistry.features import BITS
 from hitprior.fitting.ranker import Ranker
 from hitprior.fitting.result import Fit
 from hitprior.patterns.assay_profiles import AssaySummary, assay_summary
@@ -16,7 +15,6 @@ from hitprior.ranking.backtesting.runner import Backtest, run_backtest
 from hitprior.ranking.calibrating import fit_ranker
 from hitprior.ranking.candidates import as_candidates
 from hitprior.ranking.explanation import explain
-from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.ranking.ranked_table import Ranking
 from hitprior.ranking.retiring import FrequentHitters
 from hitprior.ranking.scoring import rank
@@ -53,7 +51,7 @@ def run_ranking(study: Study, executor: Executor | None) -> RankingStudy:
     library, posterior, options = study.library, study.posterior, study.options
     predictors, groups = [*study.candidates, *options.covariates], list(options.groups(library).values())
     if library.has_structures:
-        library = library.with_features([BITS, *FLAG_FEATURES], executor)
+        library = library.described(executor)
     ranker = fit_ranker(library, predictors, assay_groups=groups, seed=options.seed)
 
     def backtest() -> Backtest:

@@ -7,7 +7,7 @@ from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels.compiling import kernel
 from hitprior_models.kernels.elementary import softplus_and_expit
 
-# A constant, so that the loops over the regressions become a few vector instructions.
+# The regressions in one pass: as many as fill the vector instructions.
 WIDTH = 32
 
 type Singles = NDArray[np.float32]
@@ -29,23 +29,25 @@ def loss_and_gradient(
     The first three arguments are rows of a CSR matrix, and ``targets`` is rows × (weight, rate, offset) ×
     targets. Regression ``r`` fits the target ``target_of[r]``, without the rows of the fold ``left_out[r]``.
     """
-    loss, gradient = np.zeros(WIDTH), np.zeros_like(coefficients)
-    logit, residual = np.empty(WIDTH, np.float32), np.empty(WIDTH, np.float32)
-    weight, rate = np.empty(WIDTH), np.empty(WIDTH)
+    # Loops of a constant length would be unrolled, and then not vectorised.
+    width = len(left_out)
+    loss, gradient = np.zeros(width), np.zeros_like(coefficients)
+    logit, residual = np.empty(width, np.float32), np.empty(width, np.float32)
+    weight, rate = np.empty(width), np.empty(width)
     for row in range(len(folds)):
-        for r in range(WIDTH):
+        for r in range(width):
             weight[r] = 0.0 if folds[row] == left_out[r] else targets[row, 0, target_of[r]]
             rate[r], logit[r] = targets[row, 1, target_of[r]], targets[row, 2, target_of[r]]
         for entry in range(starts[row], starts[row + 1]):
             value, column = entries[entry], np.uint32(columns[entry])
-            for r in range(WIDTH):
+            for r in range(width):
                 logit[r] += value * coefficients[column, r]
-        for r in range(WIDTH):
+        for r in range(width):
             softplus, chance = softplus_and_expit(np.float64(logit[r]))
             loss[r] += weight[r] * (softplus - rate[r] * logit[r])
             residual[r] = weight[r] * (chance - rate[r])
         for entry in range(starts[row], starts[row + 1]):
             value, column = entries[entry], np.uint32(columns[entry])
-            for r in range(WIDTH):
+            for r in range(width):
                 gradient[column, r] += value * residual[r]
     return loss, gradient

@@ -7,7 +7,6 @@ from functools import partial
 
 import pandas as pd
 
-from hitprior.chemistry.features import BITS
 from hitprior.fitting.entry_points import fit
 from hitprior.fitting.ranker import Ranker
 from hitprior.model.fitted import FittedModel
@@ -22,7 +21,6 @@ from hitprior.ranking.backtesting.holdout import (
 )
 from hitprior.ranking.backtesting.split import DESCRIPTOR_MODEL, FINGERPRINT_MODEL, RANKER, Fitter, Split
 from hitprior.ranking.calibrating import default_descriptors, fit_ranker
-from hitprior.ranking.inputs import FLAG_FEATURES
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import progress
 from hitprior.screens.assays.offset_error import error_columns
@@ -183,7 +181,7 @@ def run_backtest(
             fitters[FINGERPRINT_MODEL] = partial(_fit_model, model)
         fitters[DESCRIPTOR_MODEL] = partial(_fit_model, model.without(StructureScore))
     if library.has_structures:
-        library = library.with_features([BITS, *FLAG_FEATURES], executor)
+        library = library.described(executor)
     evaluations, failures, warnings = {}, [], []
     with progress("Backtest", len(held_out)) as advance:
         for split, assays in enumerate(held_out, start=1):

@@ -21,7 +21,7 @@ from hitprior.report.page.glossary import Glossary, heading_of
 
 # The most rows of a table that the page holds.
 MOST_ROWS = 20_000
-_LONGEST_CELL = 300
+_SHORT_CELL, _LONGEST_CELL = 20, 300
 _DOTS_PER_INCH = 150
 _SEARCHED = [
     "compound_id",
@@ -123,10 +123,13 @@ def _columns(table: Table) -> list[dict[str, Any]]:
                 _Cell(_text(value, style), _number(value), (row, column) in table.strong)
                 for row, value in enumerate(shown[column])
             ]
-        is_numeric = any(cell.number is not None and cell.bar is None for cell in cells)
-        columns.append(
-            {"heading": heading, "cells": cells, "numeric": is_numeric, "is_drawing": column == table.drawing}
-        )
+        if column == table.drawing:
+            kind = "drawing"
+        elif any(cell.number is not None for cell in cells):
+            kind = "interval" if any(cell.bar for cell in cells) else "number"
+        else:
+            kind = "long" if any(len(cell.text) > _SHORT_CELL for cell in cells) else "short"
+        columns.append({"heading": heading, "cells": cells, "kind": kind})
     return columns
 
 

@@ -20,7 +20,7 @@ def main_figure(study: Study) -> Picture | None:
     over_assays = None if isinstance(study.jackknife, Absent) else study.jackknife
     caption = (
         "The hit rate along each property that matters, with the others allowed for. The line is the model, "
-        "and the dots are what was observed. Blue shows how sure the line is for these assays"
+        "and the filled dots are what was observed. Blue shows how sure the line is for these assays"
         f"{', and orange for assays in general' if over_assays else ''}."
     )
     found = picture("effects", lambda: plot.effects(study.posterior, jackknife=over_assays), caption)
@@ -136,6 +136,7 @@ def chemotype_section(result: Chemotypes | Absent) -> Section:
             {
                 "structure": "Structure",
                 "kind": "Kind",
+                "smiles": "SMILES",
                 "n_compounds": "Compounds",
                 "n_active": "Hits",
                 "expected": "Hits expected",

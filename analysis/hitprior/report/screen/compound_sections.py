@@ -3,6 +3,7 @@
 from functools import partial
 from math import exp
 
+import numpy as np
 import pandas as pd
 
 from hitprior.model.terms.structure_score import FINGERPRINT
@@ -42,6 +43,11 @@ def compound_section(study: RankingStudy) -> Section:
             "results, for an average assay of this screen. A high rate does not mean a false positive."
         ),
         *map(Note, frequent.warnings[len(study.ranked.warnings) :]),
+        Finder(
+            searched,
+            f"{which} can be found here, those outside the cleaning rules included. A SMILES must be "
+            "written as in the input.",
+        ),
         _compound_table(study, ranking.loc[study.shares.index]),
         Table(
             "frequent_hitters",
@@ -57,11 +63,6 @@ def compound_section(study: RankingStudy) -> Section:
             {"hit_rate": ".1%", "p_frequent": ".0%"},
             folded=True,
         ),
-        Finder(
-            searched,
-            f"{which} can be found here, those outside the cleaning rules included. A SMILES must be "
-            "written as in the input.",
-        ),
     ]
     return Section(
         "Compounds",
@@ -71,7 +72,9 @@ def compound_section(study: RankingStudy) -> Section:
 
 
 def _compound_table(study: RankingStudy, shown: pd.DataFrame) -> Table:
-    reasons = study.shares.apply(_reasons, axis=1)
+    reasons = study.shares.apply(_reasons, axis=1) + np.where(
+        shown["pains"].fillna(False), "; a PAINS alert", ""
+    )
     table = shown.filter(_SCORES).assign(
         frequent=shown.index.isin(study.frequent.table.index),
         why=reasons.where(shown["in_domain"], reasons + " †"),
@@ -84,11 +87,10 @@ def _compound_table(study: RankingStudy, shown: pd.DataFrame) -> Table:
         "compound_id": "Compound",
         "n_active": "Hits",
         "n_tested": "Tests",
-        "observed_rate": "Observed rate",
+        "observed_rate": "Observed",
         "hit_rate": "Estimated rate",
-        "frequent": "On the list",
-        **({"pains": "PAINS"} if drawn.any() else {}),
-        "why": "What raises its odds",
+        "frequent": "Listed",
+        "why": "Odds multiplied by",
         "hit_assays": "Assays hit",
     }
     n_listed, size = table["frequent"].sum(), len(study.frequent.table)
@@ -103,7 +105,7 @@ def _compound_table(study: RankingStudy, shown: pd.DataFrame) -> Table:
         formats={
             "observed_rate": ".0%",
             "hit_rate": ".1%",
-            "hit_assays": lambda names: listed(names.split("; "), 12),
+            "hit_assays": lambda names: listed(names.split("; "), 12) if names else "",
         },
         drawing="structure" if drawn.any() else None,
         interval=Interval("hit_rate", "lower", "upper"),

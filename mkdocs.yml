@@ -33,6 +33,7 @@ nav:
   - formulas.md
   - comparing.md
   - ranking.md
+  - campaign.md
   - cluster.md
   - diversity.md
   - replication-hansson.md

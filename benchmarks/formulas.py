@@ -26,6 +26,7 @@ def against(peer: str, table: pd.DataFrame) -> dict[str, object]:
         seconds, log_likelihood = map(float, subprocess.check_output(command, text=True).split())
     return {
         "peer": peer,
+        "compounds": len(table),
         "its seconds": seconds,
         "our seconds": ours.seconds,
         "times faster": seconds / ours.seconds,
@@ -44,5 +45,7 @@ def with_levels(table: pd.DataFrame, n_levels: int) -> dict[str, object]:
 if __name__ == "__main__":
     compounds = pd.read_parquet(data_folder() / "tables" / "pubchem25.parquet")
     compounds = compounds.sample(5000 if quick() else 130_000, random_state=0)
-    show(f"MLE from a table of {len(compounds):,} compounds", [against(peer, compounds) for peer in PEERS])
+    # lme4 multiplies a factor for each compound, and at the full size the product underflows.
+    runs = [*((peer, compounds) for peer in PEERS), ("glmer", compounds.head(50_000))]
+    show("MLE from a table", [against(*run) for run in runs])
     show("The same compounds with a group", [with_levels(compounds, size) for size in (30, 3000)])

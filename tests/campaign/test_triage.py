@@ -96,7 +96,7 @@ def test_the_sheet_is_written_and_text_stays_text(folder, tmp_path, suffix):
         assert (page.count('alt="Structure"'), page.count("<b>x"), page.count("&lt;b&gt;x")) == (3, 0, 1)
     elif suffix == "xlsx":
         assert sum("media/" in name for name in zipfile.ZipFile(out).namelist()) == 3
-        assert pd.read_excel(out).set_index("Compound").Potency.to_dict() == dict(
+        assert pd.read_excel(out, engine="openpyxl").set_index("Compound").Potency.to_dict() == dict(
             zip(names, [5, 6, 7], strict=True)
         )
     else:

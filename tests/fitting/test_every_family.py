@@ -22,9 +22,10 @@ def model(request):
     family = FAMILIES[request.param]
     if request.param == BetaShapes.key:
         return hp.Model.polynomial(["logp", "fsp3"], 2)
-    return hp.Model(
-        [Polynomial(("logp",), 2), Linear("fsp3")], [Linear("logp")] * family.has_spread, family=family
-    )
+    # This screen cannot determine a third parameter, whose posterior would be slow to sample.
+    prior = hp.Prior(terms={(name, "intercept"): (-3, 0.3) for name in family.parameters[2:]})
+    terms = [Polynomial(("logp",), 2), Linear("fsp3")], [Linear("logp")] * family.has_spread
+    return hp.Model(*terms, family=family, prior=prior if prior.terms else None)
 
 
 @pytest.fixture(scope="module")
@@ -38,21 +39,15 @@ def posterior(library, model):
 
 
 def test_bfgs_and_pymc_share_one_density(library, model):
-    mode = hp.fit(library, model, prior=hp.Prior())
+    mode = hp.fit(library, model, prior=model.prior or hp.Prior())
     built, names = hp.build_model(library, model), mode.family.coefficient_names
     gradient = built.compile_dlogp()({name: mode.idata["optimum"][name].to_numpy() for name in names})
     assert mode.converged
     assert np.abs(gradient).max() < 0.05
-    assert mode.model == model.replace(prior=hp.Prior())
+    assert mode.model == model.replace(prior=model.prior or hp.Prior())
 
 
 def test_nuts_and_importance_sampling_agree(library, model, posterior):
-    if "logit_zero" in model.family.parameters:
-        # This screen has no inert compounds, so the posterior of their share is far from normal.
-        assert posterior.converged
-        with pytest.warns(hp.ConvergenceWarning, match="Pareto k"):
-            hp.sample(library, model, method="laplace", seed=1)
-        return
     resampled = hp.sample(library, model, method="laplace", seed=1)
     assert posterior.converged
     assert (np.abs(posterior.estimate - resampled.estimate) < 0.3 * posterior.draws.std(axis=0)).all()
@@ -107,4 +102,4 @@ def test_ranked_intervals_hold_the_true_rates(library, posterior):
 
 def test_a_refit_is_the_fit_of_the_same_model(library, model):
     half = library.take(range(600))
-    assert hp.fit(library, model).refit(half).log_likelihood == hp.fit(half, model).log_likelihood
+    np.testing.assert_array_equal(hp.fit(library, model).refit(half).mode, hp.fit(half, model).mode)

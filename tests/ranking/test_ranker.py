@@ -145,11 +145,14 @@ def test_with_few_assays_a_hit_still_counts(library, n_assays):
 
 def test_counts_alone_are_enough():
     rng = np.random.default_rng(0)
-    counts = pd.DataFrame({"n_active": rng.binomial(50, expit(rng.normal(-3, 1, 3000))), "n_tested": 50})
+    rates = expit(rng.normal(-3, 1, 3000))
+    counts = pd.DataFrame({"n_active": rng.binomial(50, rates), "n_tested": 50})
     ranker = hp.fit_ranker(counts)
     assert "records alone" in ranker.name
-    np.testing.assert_allclose(ranker.coefficients().estimate, [-3, 0, 0], atol=0.1)
-    assert hp.rank(ranker, counts).n_active.is_monotonic_decreasing
+    ranking = hp.rank(ranker, counts)
+    assert ranking.n_active.is_monotonic_decreasing
+    for rows in (ranking.head(100), ranking.tail(1500)):
+        assert rows.hit_rate.mean() == pytest.approx(rates[rows.index].mean(), rel=0.1)
 
 
 def test_what_a_ranker_cannot_do_is_named(ranker, library):

@@ -252,6 +252,7 @@ def next_round(
         "Screened so far": f"{len(found):,} of {len(deck):,}, with {known['hit'].sum():,.0f} hits",
         "Hits to expect of this round": str(hits),
         "Hits likely left after it": f"{left}, in {is_open.sum() - len(chosen):,} compounds",
+        **({"Left out of the history": str(assay.name)} if assay.name in deck.rows.assays else {}),
         "Intervals": f"{100 * prob:g}%",
         "Chosen to explore": f"{len(chosen) - n_best:,}",
         "Chosen without a history": f"{(scored['n_tested'].iloc[chosen] == 0).sum():,}",

@@ -126,6 +126,7 @@ def triage(
     Budget(1 if top is None else top, per_series)
     deck = Deck.of(ranker, library, executor)
     assay = NewAssay.of_hits(deck, hits, layout)
+    left_out = {"Left out of the records": str(assay.name)} if assay.name in deck.rows.assays else {}
     deck, given = deck.without_assay(assay.name), assay.table[assay.table["hit"] == 1]
     if given.empty:
         raise InputError(f"There is no hit among the {len(assay.table):,} compounds given.")
@@ -155,6 +156,7 @@ def triage(
     facts = {
         "Hits": f"{len(given):,}, of which {len(inside):,} are in the library",
         **({"Kept": f"the best {len(kept):,}"} if len(kept) < len(given) else {}),
+        **left_out,
         "Order": f"by series; {criteria.facts()['Order']}",
         "Analogues": f"compounds with a Tanimoto similarity of {ANALOGUE:g} or more, "
         + (

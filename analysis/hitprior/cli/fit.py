@@ -43,7 +43,7 @@ def command(
         str | None, _option("With --formula, one for the spread between compounds.")
     ] = None,
     family: Annotated[
-        str, _option("Or logit-normal, zero-inflated-beta-binomial or binomial.")
+        str, _option("Or logit-normal, heavy-tailed, zero-inflated-beta-binomial or binomial.")
     ] = "beta-binomial",
     method: Annotated[
         Literal["nuts", "laplace", "mle", "map"],

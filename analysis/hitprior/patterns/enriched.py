@@ -101,6 +101,17 @@ def chemotypes(
         The false discovery rate, and the mass of the intervals.
     executor
         Where to work on structures. By default, on every local core.
+
+    Examples
+    --------
+    >>> import hitprior as hp, numpy as np, pandas as pd
+    >>> rings = ["c1ccccc1", "c1ccncc1", "C1CCCCC1", "c1ccsc1", "C1CCOC1", "c1ccc(O)c(O)c1"]
+    >>> smiles = pd.Series([f"{end}{'C' * n}{ring}" for ring in rings for n in range(1, 9) for end in "NOF"])
+    >>> rates = np.where(smiles.str.contains("s"), 0.3, 0.02)[:, None]
+    >>> table = pd.DataFrame(1 * (np.random.default_rng(0).random((144, 20)) < rates)).add_prefix("assay_")
+    >>> library = hp.prepare(hp.read_screen(table.assign(smiles=smiles)))
+    >>> hp.chemotypes(hp.fit_ranker(library, "heavy_atoms"), library).table.n_compounds.tolist()
+    [24]
     """
     require_fraction("fdr", fdr)
     ends, deck = interval_ends(prob), Deck.of(ranker, library, executor)

@@ -42,6 +42,13 @@ def draw(ranker: FittedModel, smiles: str) -> Drawing:
     -------
     str
         An SVG document, which a notebook shows as a picture.
+
+    Examples
+    --------
+    >>> import hitprior as hp
+    >>> ranker = hp.fit_ranker(hp.prepare(hp.datasets.simulate(500, 20, seed=1)))
+    >>> hp.draw(ranker, "Oc1ccccc1O").rstrip().endswith("</svg>")
+    True
     """
     require_fit(ranker, or_ranker=True)
     return svg_of(*highlighted(ranker, smiles))

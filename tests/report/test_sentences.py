@@ -176,3 +176,15 @@ def test_a_vendors_file_is_set_against_the_deck(tmp_path):
     assert table.nearest_similarity["a"] > 0.5 > table.nearest_similarity["b"]
     assert table.hit_rate["b"] == pytest.approx(hp.rank(ranker, offered["b"]).hit_rate.mean())
     assert '"b" adds the most new scaffolds for its size (67 per 100' in summary["findings"][0]
+
+
+def test_the_tails_are_compared_and_a_beta_is_found_to_be_one(bent):
+    assert bent.tails.gain < 2 * bent.tails.error
+    assert "logit-normal" in comparison_section(bent).findings[-1]
+
+
+@pytest.mark.filterwarnings("ignore::hitprior.ConvergenceWarning")
+def test_with_two_assays_the_logit_normal_is_not_left_to_nuts():
+    logp = np.linspace(-1, 5, 1500)
+    study = study_of(0.02 * 1.5 ** (logp - 2), logp, n_assays=2)
+    assert [fit.method for fit in study.compared.values() if fit.family.name == "logit-normal"] == ["laplace"]

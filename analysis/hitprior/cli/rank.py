@@ -9,6 +9,7 @@ import typer
 
 from hitprior.cli.computing import Jobs, Scheduler, computing
 from hitprior.cli.options import takes_layout
+from hitprior.runtime.advice import for_command_line
 from hitprior_models import InputError
 
 if TYPE_CHECKING:
@@ -122,7 +123,8 @@ def command(
             print(ranking.heading().text())
             if fdr is not None:
                 found = FrequentHitters.of(fit, ranking, fdr, threshold)
-                print(replace(found.heading(), warnings=found.warnings[len(ranking.warnings) :]).text())
+                own = list(map(for_command_line, found.warnings[len(ranking.warnings) :]))
+                print(replace(found.heading(), warnings=own).text())
                 ranking = found.table
         if top is not None and ranking is not None:
             chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)

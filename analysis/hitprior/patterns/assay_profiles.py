@@ -40,6 +40,8 @@ class AssaySummary(Summarised):
         its hits less that of its other compounds; ``frequent_hitter_ratio``, how many times as often as those
         its hits are active in other assays; the assay that it is ``most_like``, with their ``correlation``
         and ``shared_hits``; and ``unusual``, which says in words what sets it apart, or is empty.
+    outliers
+        For each assay that is unlike the others, how. Sharing hits with another does not count here.
     correlations
         Assays × assays.
     warnings
@@ -47,6 +49,7 @@ class AssaySummary(Summarised):
     """
 
     table: pd.DataFrame
+    outliers: dict[str, str]
     correlations: pd.DataFrame
     warnings: list[str]
 
@@ -109,6 +112,11 @@ def assay_summary(ranker: Ranker, library: CandidateSource) -> AssaySummary:
     )
     table.loc[table["correlation"] <= 0, ["most_like", "correlation", "shared_hits"]] = None
     flags = [_flags(values, variances, *_FLAGS[name]) for name, (values, variances) in measures.items()]
+    outliers = {
+        name: " and ".join(filter(None, own))
+        for name, *own in zip(rows.assays, *flags, strict=True)
+        if any(own)
+    }
     flags.append(
         ("shares its hits with " + table["most_like"]).where(table["correlation"] >= ALIKE, "").tolist()
     )
@@ -116,6 +124,7 @@ def assay_summary(ranker: Ranker, library: CandidateSource) -> AssaySummary:
     too_few = f"With fewer than {FEWEST_ASSAYS} assays, none can be called unlike the others."
     return AssaySummary(
         table.assign(unusual=["; ".join(filter(None, own)) for own in zip(*flags, strict=True)]),
+        outliers,
         pd.DataFrame(correlations, rows.assays, rows.assays),
         [too_few] * (len(table) < FEWEST_ASSAYS),
     )

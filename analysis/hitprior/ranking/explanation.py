@@ -94,7 +94,11 @@ def _name_substructures(
     ranker: Ranker, rows: pd.DataFrame, smiles: pd.Series, prior: FloatArray
 ) -> pd.Series:
     assert ranker.fingerprint is not None
-    found = map_structures(partial(substructures, ranker.fingerprint), smiles, description="Substructures")
+    found = map_structures(
+        partial(substructures, ranker.fingerprint, float(ranker.typical[FINGERPRINT])),
+        smiles,
+        description="Substructures",
+    )
     named = [(row, each) for row, own in enumerate(found) if isinstance(own, list) for each in own]
     positions = [row for row, _ in named]
     without = rows.iloc[positions].assign(n_active=0, n_tested=0)

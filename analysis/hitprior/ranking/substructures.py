@@ -10,6 +10,7 @@ from hitprior.chemistry.depiction import Drawing, drawable_parent, svg_of
 from hitprior.chemistry.fingerprints import atoms_by_bit, morgan_bits
 from hitprior.model.fingerprint_score import Fingerprints, FingerprintScore
 from hitprior.model.fitted import FittedModel, require_fit
+from hitprior.model.terms.structure_score import FINGERPRINT
 from hitprior_models.arrays import FloatArray
 
 # An atom belongs to a substructure if it has this share of the strongest atom's weight.
@@ -57,12 +58,16 @@ def draw(ranker: FittedModel, smiles: str) -> Drawing:
 def highlighted(ranker: FittedModel, smiles: str) -> tuple[Chem.Mol, dict[int, bool]]:
     """Return the parent and the atoms of its `substructures`, each with whether it raises the score."""
     molecule = drawable_parent(smiles)
-    found = substructures(ranker.fingerprint, molecule) if ranker.fingerprint else []
+    found = (
+        substructures(ranker.fingerprint, float(ranker.typical[FINGERPRINT]), molecule)
+        if ranker.fingerprint
+        else []
+    )
     return molecule, {atom: each.weight > 0 for each in found for atom in each.atoms}
 
 
-def atom_weights(score: FingerprintScore, molecule: Chem.Mol) -> FloatArray:
-    """Share out each fragment's part of the score evenly among its atoms."""
+def _atom_weights(score: FingerprintScore, typical: float, molecule: Chem.Mol) -> FloatArray:
+    """Share each fragment's weight evenly among its atoms, so that a typical sum is 0."""
     fingerprint, weights = Fingerprints.of_bits([morgan_bits(molecule)]), np.zeros(molecule.GetNumAtoms())
     row, fragments = fingerprint.design, atoms_by_bit(molecule)
     for bit, part in zip(
@@ -70,12 +75,12 @@ def atom_weights(score: FingerprintScore, molecule: Chem.Mol) -> FloatArray:
     ):
         for atoms in fragments[bit]:
             weights[list(atoms)] += part / len(fragments[bit]) / len(atoms)
-    return weights
+    return weights + (score.intercepts[fingerprint.folds[0]] - typical) / len(weights)
 
 
-def substructures(score: FingerprintScore, molecule: Chem.Mol) -> list[Substructure]:
-    """Return the strongest stretches of atoms that move the score in the direction of the whole."""
-    weights = atom_weights(score, molecule)
+def substructures(score: FingerprintScore, typical: float, molecule: Chem.Mol) -> list[Substructure]:
+    """Return the stretches of atoms that most move the score from a typical one, as the whole does."""
+    weights = _atom_weights(score, typical, molecule)
     signed = weights * np.sign(weights.sum())
     strong = signed >= _STRONG * signed.max()
     # Half an aromatic ring, or a carbonyl without its oxygen, is not a group that a chemist would know.

@@ -105,6 +105,7 @@ def _fill_workbook(book: xlsxwriter.Workbook, ranking: pd.DataFrame, title: str,
     beside_drawings = book.add_format({"text_wrap": True, "valign": "vcenter"})
     for place in drawn:
         sheet.set_column_pixels(place, place, SIZE[0] + 4)
+    sheet.set_row(0, 32)
     sheet.autofilter(0, 0, len(ranking), ranking.shape[1] - 1)
     for column, name in enumerate(ranking):
         sheet.write_string(0, column, str(name), bold)

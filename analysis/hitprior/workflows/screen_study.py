@@ -11,11 +11,11 @@ from hitprior.evaluation.comparison import Comparison, compare
 from hitprior.evaluation.confirmation import Confirmation, confirmation
 from hitprior.evaluation.criteria import loo
 from hitprior.evaluation.jackknife import FEWEST_GROUPS, Jackknife, assay_groups, jackknife
-from hitprior.evaluation.model_scores import ELPD_TIE
+from hitprior.evaluation.model_scores import BIC_TIE, ELPD_TIE
 from hitprior.evaluation.selection import FIGURE_3_SETS, Stepwise, band_model, scan_degrees, stepwise
 from hitprior.evaluation.sensitivity import Sensitivity, prior_sensitivity
 from hitprior.fitting.entry_points import sample
-from hitprior.fitting.methods import DRAWS_IN_A_CHAIN
+from hitprior.fitting.methods import DRAWS_IN_A_CHAIN, Sampler
 from hitprior.fitting.result import Fit
 from hitprior.model.specification import Model
 from hitprior.runtime.stopwatch import Stopwatch
@@ -51,15 +51,18 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Tails:
-    """The logit-normal's LOO minus that of the beta with the same terms, and its standard error."""
+    """How far the logit-normal is ahead of the beta with the same terms.
+
+    ``gain`` is in LOO log density, with its standard ``error``. Where LOO could not be had, it is in BIC.
+    """
 
     gain: float
-    error: float
+    error: float | None
 
     @property
     def is_clear(self) -> bool:
         """Whether the difference is large enough to choose by."""
-        return abs(self.gain) > max(2 * self.error, ELPD_TIE)
+        return abs(self.gain) > (BIC_TIE if self.error is None else max(2 * self.error, ELPD_TIE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,7 +222,9 @@ def _compared_fits(
             spec.family,
         ):
             draws = _DRAWS_OF_THE_LOGIT_NORMAL if family == LogitNormal.name else DRAWS_IN_A_CHAIN
-            other = sample(library, model, method="auto", draws=draws, seed=options.seed)
+            # Where tests are few, NUTS on a logit-normal would take many times as long as the whole report.
+            method: Sampler = "laplace" if family == LogitNormal.name else "auto"
+            other = sample(library, model, method=method, draws=draws, seed=options.seed)
             fits[other.name] = other
     return fits
 
@@ -233,6 +238,6 @@ def _tails(compared: dict[str, Fit]) -> Tails | None:
         if fit.family == BetaShapes() and (set(fit.spec.predictors), fit.spec.degree) == terms
     )
     if not (heavy.converged and beta.converged):
-        return None
+        return Tails(beta.bic - heavy.bic, None) if pd.notna(beta.bic - heavy.bic) else None
     gains = (loo(heavy).elpd_i - loo(beta).elpd_i).to_numpy()
     return Tails(float(gains.sum()), standard_error_of_sum(gains))

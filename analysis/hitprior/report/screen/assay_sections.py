@@ -1,12 +1,14 @@
 """The assays, one by one."""
 
+import numpy as np
+
 from hitprior.patterns.assay_profiles import AssaySummary
-from hitprior.report.page.blocks import Block, Bullets, Note, Paragraph, Section, Table
+from hitprior.report.page.blocks import Block, Note, Paragraph, Section, Table
 from hitprior.report.page.phrases import rate
-from hitprior.runtime.text import listed
+from hitprior.screens.assays.likeness import ALIKE
 from hitprior.workflows.absent import Absent
 
-_MOST_NAMED = 10
+_NAMED_IN_A_SENTENCE = 3
 _HEADINGS = {
     "assay": "Assay",
     "n_tested": "Compounds",
@@ -27,30 +29,24 @@ def assay_section(result: AssaySummary | Absent) -> Section:
             "Assays", [Note("The input has counts alone, and does not say which assays gave them.")]
         )
     table = result.table
-    unusual = table[table["unusual"] != ""]
+    outliers, n_sharing = result.outliers, int((table["correlation"] >= ALIKE).sum())
     finding = (
         f"The assays' hit rates run from {rate(table['hit_rate'].min())} to {rate(table['hit_rate'].max())}."
     )
-    if len(unusual) == 1:
-        finding += (
-            f" One stands out: {unusual['assay'].item()} {unusual['unusual'].item().replace('; ', ' and ')}."
-        )
-    elif len(unusual):
-        finding += (
-            f" {len(unusual):,} of the {len(table):,} stand out or share their hits with another: "
-            f"{listed(unusual['assay'], 3)}."
-        )
+    sentences = [f"{name} {how}" for name, how in outliers.items()]
+    if 0 < len(outliers) <= _NAMED_IN_A_SENTENCE:
+        finding += f" Unlike the others, {', and '.join(sentences)}."
+    elif outliers:
+        finding += f" {len(outliers):,} are unlike the others."
     elif not result.warnings:
-        finding += " None is clearly unlike the others, and no two share most of their hits."
+        finding += " None is clearly unlike the others."
+    if n_sharing:
+        finding += f" {n_sharing:,} of the {len(table):,} share many of their hits with another."
     blocks: list[Block] = [Paragraph(finding), *map(Note, result.warnings)]
-    if 1 < len(unusual) <= _MOST_NAMED:
-        blocks.append(
-            Bullets([f"{row.assay} {row.unusual.replace('; ', ' and ')}." for row in unusual.itertuples()])
-        )
     blocks.append(
         Table(
             "assays",
-            table.sort_values("unusual", key=lambda texts: texts == "", kind="stable"),
+            table.iloc[np.lexsort([table["unusual"] == "", ~table["assay"].isin(outliers)])],
             "The assays, with any that stand out first. Hits are set against the assay's other compounds: "
             "how much greasier they are, and how many times as often they are active in the other assays.",
             {

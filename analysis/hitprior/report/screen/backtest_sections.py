@@ -16,7 +16,7 @@ from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_ranking import RankingStudy
 
 _BACKTEST_TITLE = "Backtest on held-out assays"
-_USEFUL_SHARE = 0.15
+_USEFUL_SHARE, _CLEAR_GAIN = 0.15, 0.03
 _MEASURES = {
     "auc": "AUC",
     "auc_sd": "Its spread",
@@ -59,6 +59,8 @@ def trust_section(study: RankingStudy) -> Section:
         if ours >= _USEFUL_SHARE
         else "That is too near chance for the ranking to guide a new assay."
     )
+    if ours >= _USEFUL_SHARE and ours < counting + _CLEAR_GAIN:
+        use += " For compounds with a record, counting hits orders them about as well."
     limit = f"It cannot rule a compound out: {1 - ours:.0%} of the hits lay outside that tenth."
     if (NEW_SCAFFOLDS, RANKER) in shares:
         alone = shares[NEW_SCAFFOLDS, WITHOUT_HISTORY[RANKER]]

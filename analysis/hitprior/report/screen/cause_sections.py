@@ -52,7 +52,7 @@ def causes_section(study: Study) -> Section:
     if (spread := study.spread) and study.clearly_behind.get(study.binomial, False):
         blocks.append(
             Paragraph(
-                "Compounds with the same properties still differ widely. Typical ones hit "
+                "Compounds with the same properties still differ widely. Those with middling ones hit "
                 f"{rate(spread.mean)} of the time on average, but one in twenty of them hits more than "
                 f"{rate(spread.high)} of the time."
             )

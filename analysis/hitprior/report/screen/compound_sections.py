@@ -10,7 +10,8 @@ from hitprior.model.terms.structure_score import FINGERPRINT
 from hitprior.plot.style import name
 from hitprior.ranking.substructures import draw
 from hitprior.report.page.blocks import Block, Finder, Interval, Note, Paragraph, Section, Table
-from hitprior.report.page.phrases import counted
+from hitprior.report.page.phrases import rate
+from hitprior.runtime.advice import for_command_line
 from hitprior.runtime.text import listed
 from hitprior.workflows.screen_ranking import RankingStudy
 
@@ -24,12 +25,19 @@ def compound_section(study: RankingStudy) -> Section:
     """Return the frequent hitters and the top of the ranking, drawn, with the reasons for their scores."""
     ranking, frequent = pd.DataFrame(study.ranked), study.frequent
     limit, size = f"{100 * frequent.threshold:g}%", len(frequent.table)
-    finding = (
-        f"{counted(size, 'compound')} can be listed as frequent hitters, active in over {limit} of assays; "
-        f"about {100 * frequent.expected_false / size:.0f}% of the list will not belong on it."
-        if size
-        else f"No compound is clearly a frequent hitter, active in over {limit} of assays."
-    )
+    meaning = f"active in over {limit} of assays"
+    finding = f"No compound is clearly a frequent hitter, {meaning}."
+    if size == 1:
+        finding = f"One compound is likely to be a frequent hitter, {meaning}."
+    elif size:
+        wrong = (
+            f"about {frequent.expected_false:,.0f}" if frequent.expected_false >= 1 else "at most about one"
+        )
+        finding = (
+            f"{size:,} compounds are listed as frequent hitters, {meaning}. Expect {wrong} of them not to be."
+        )
+    if frequent.threshold < 2 * study.ranker.base_rate:
+        finding += f" But the average compound here hits in {rate(study.ranker.base_rate)} of its tests."
     searched = ranking.head(_MOST_SEARCHED)
     which = (
         f"All {len(ranking):,} compounds"
@@ -38,11 +46,11 @@ def compound_section(study: RankingStudy) -> Section:
     )
     blocks: list[Block] = [
         Paragraph(
-            f"{finding} The list is the longest whose false discovery rate is at most "
+            f"{finding} The list is as long as it can be at a false discovery rate of "
             f"{100 * frequent.fdr:g}%. A compound's hit rate is estimated from its structure and its own "
             "results, for an average assay of this screen. A high rate does not mean a false positive."
         ),
-        *map(Note, frequent.warnings[len(study.ranked.warnings) :]),
+        *(Note(for_command_line(text)) for text in frequent.warnings[len(study.ranked.warnings) :]),
         Finder(
             searched,
             f"{which} can be found here, those outside the cleaning rules included. A SMILES must be "

@@ -206,7 +206,8 @@ def comparison_section(study: Study) -> Section:
 
 
 def _tails_in_words(tails: Tails) -> str:
-    gap = f"{abs(tails.gain):,.1f} ± {tails.error:,.1f} in LOO log density, with the same terms"
+    scale = "in BIC" if tails.error is None else f"± {tails.error:,.1f} in LOO log density"
+    gap = f"{abs(tails.gain):,.1f} {scale}, with the same terms"
     if not tails.is_clear:
         return f"The beta and the logit-normal describe this screen about equally well: they differ by {gap}."
     if tails.gain > 0:

@@ -82,5 +82,8 @@ def _several_sets(table: pd.DataFrame) -> str:
     for text, values, best in measures:
         if len(leaders := values.index[values == best(values)]) == 1:
             leads.setdefault(leaders[0], []).append(text.format(best(values)))
-    clauses = [f"{quote(name)} {' and '.join(texts)}" for name, texts in leads.items()]
+    clauses = [
+        f"{quote(name)} {', '.join(texts[:-1])}{' and ' * bool(texts[:-1])}{texts[-1]}"
+        for name, texts in leads.items()
+    ]
     return f"{'; '.join(clauses)}." if clauses else "No set leads by any of these measures."

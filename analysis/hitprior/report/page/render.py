@@ -20,7 +20,7 @@ from hitprior.report.page.blocks import Finder, Format, Page, Picture, Table
 from hitprior.report.page.glossary import Glossary, heading_of
 
 # The most rows of a table that the page holds.
-MOST_ROWS = 20_000
+MOST_ROWS = 10_000
 _SHORT_CELL, _LONGEST_CELL = 20, 300
 _DOTS_PER_INCH = 150
 _SEARCHED = [

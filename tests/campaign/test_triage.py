@@ -116,3 +116,10 @@ def test_a_rankers_file_needs_its_compounds(folder, tmp_path, capsys):
         main(["triage", str(folder / "ranking_model.nc"), "assay_1", "--out", str(tmp_path / "a.csv")]) == 2
     )
     assert "--library" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("heading", ["compound_id", "Compound ID"])
+def test_ids_with_remarks_are_enough_and_the_remarks_are_kept(ranker, folder, heading):
+    hits = pd.DataFrame({heading: ["c0003", "c0004"], "row": ["A", "B"], "Remarks": ["cloudy", "fine"]})
+    table = hp.triage(ranker, folder, hits).table.set_index("compound_id")
+    assert table.loc["c0004", ["n_tested", "input_row", "Remarks"]].tolist() == [10, "B", "fine"]

@@ -18,7 +18,7 @@ from hitprior.runtime.advice import advice
 from hitprior.runtime.outputs import PathLike
 from hitprior.runtime.text import quoted
 from hitprior.screens.cleaning.replicates import resolve_replicates
-from hitprior.screens.compounds import Compounds
+from hitprior.screens.compounds import Compounds, rename_clashing
 from hitprior.screens.reading.reader import read_screen
 from hitprior.screens.screen import Screen
 from hitprior_models import InputError
@@ -26,6 +26,8 @@ from hitprior_models import InputError
 type Results = Screen | pd.DataFrame | PathLike | Iterable[Screen | pd.DataFrame | PathLike]
 
 _HEADINGS = {*USUAL["id"], *USUAL["smiles"], *COMPOUND_NAMES, "hit", "hits", "ids"}
+# The reader asks for structures or numbers unless it has a column that was wanted, and hits need only ids.
+_ENOUGH = ["compound_id"]
 _OURS = ["compound_id", "smiles", "n_active", "n_tested", "status"]
 
 
@@ -85,13 +87,15 @@ class NewAssay:
                 raise InputError(
                     f"{hits} is neither a file nor one of the assays ({quoted(deck.rows.assays)})."
                 )
-            hits = _one_column(Path(hits), layout or Layout()) or read_screen(hits, layout)
+            hits = _one_column(Path(hits), layout or Layout()) or read_screen(
+                hits, layout, properties=_ENOUGH
+            )
         if isinstance(hits, pd.DataFrame):
-            hits = hits.iloc[:, 0] if hits.shape[1] == 1 else read_screen(hits, layout)
+            hits = hits.iloc[:, 0] if hits.shape[1] == 1 else read_screen(hits, layout, properties=_ENOUGH)
         if isinstance(hits, Screen):
             return cls._pooled(deck, [hits])
         texts = pd.Series([str(item).strip() for item in hits], dtype="str")
-        is_id = texts.isin(deck.rows.compounds["compound_id"].astype("str"))
+        is_id = deck.locate_ids(texts) >= 0
         listed = pd.DataFrame({"compound_id": texts, "smiles": texts.mask(is_id), "hit": 1.0})
         return cls._merged(
             listed.assign(row=deck.locate(Compounds(compounds=listed))), None, False, Counter(), []
@@ -107,7 +111,7 @@ class NewAssay:
                     + advice("Name the new one with {Layout.include}.")
                 )
             found = resolve_replicates(screen)
-            table = found.compounds.drop(columns=["row", "hit"], errors="ignore")
+            table = rename_clashing(found.compounds, ["row", "hit"])
             tested = table["n_tested"] > 0
             hit = (
                 1.0

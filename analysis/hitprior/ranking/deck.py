@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.fitting.ranker import Ranker, require_ranker
@@ -53,14 +54,19 @@ class Deck:
         rows = self.rows.with_assays(set(self.rows.assays) - {name})
         return Deck(self.ranker, on_model_scale(rows, self.ranker))
 
+    def locate_ids(self, ids: pd.Series) -> IntArray:
+        """Return each id's position in the deck, or -1. A spreadsheet may have written 17 as 17.0."""
+        own = self.rows.compounds["compound_id"]
+        exact, whole = (
+            positions_among(own, ids),
+            positions_among(own, ids.astype("str").str.removesuffix(".0")),
+        )
+        return np.where(exact < 0, whole, exact)
+
     def locate(self, others: Compounds) -> IntArray:
         """Return each compound's position in the deck, by its id or else by its parent structure; or -1."""
         own, table = self.rows.compounds, others.compounds
-        found = (
-            positions_among(own["compound_id"], table["compound_id"])
-            if others.has_ids
-            else np.full(len(table), -1)
-        )
+        found = self.locate_ids(table["compound_id"]) if others.has_ids else np.full(len(table), -1)
         if "smiles" not in own or "smiles" not in table:
             return found
         if not self.rows.has_ids:

@@ -13,7 +13,7 @@ from hitprior_models.pymc.distribution import distribution_of
 
 def heavy_tailed(score):
     up, down = np.exp(np.arcsinh(score)) / 2, np.exp(-np.arcsinh(score)) / 2
-    return expit(-3 + 0.9 * score + 0.2 * (up**2 - 0.25) - 0.55 * 0.81 * (down**2 - 0.25))
+    return expit(-3 + 0.9 * score + 0.2 * (up**2 - 0.25) - 0.9 * 0.81 * (down**2 - 0.25))
 
 
 # For each family: values of its parameters, and the distribution of the rate that they stand for, as SciPy

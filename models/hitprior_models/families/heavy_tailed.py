@@ -3,7 +3,7 @@
 The logit of the rate is an increasing function of a normal score ``u``. With ``up`` and ``down`` the smoothed
 positive parts of ``u`` and ``-u``, each ``(sqrt(1 + u**2) ± u) / 2``, it is::
 
-    logit + sd * u + exp(log_tail) * (up**2 - 1/4) - 0.55 * sd**2 * (down**2 - 1/4)
+    logit + sd * u + exp(log_tail) * (up**2 - 1/4) - 0.9 * sd**2 * (down**2 - 1/4)
 
 The first two terms are the logit-normal, and the third adds frequent hitters. Counts cannot tell how far
 below one hit in all tests the quiet compounds lie, so the last term lets them lie as low as in a beta of like
@@ -20,7 +20,7 @@ from hitprior_models.kernels.compiling import kernel
 from hitprior_models.kernels.elementary import exp, softplus_and_expit
 
 _LARGEST = 3.0  # of the log sd and of the log tail
-_QUIET = 0.55
+_QUIET = 0.9
 _WIDEST_SCORE, _NODES, _MOST_ZOOMS = 40.0, 96, 6
 _DROP = 21.0
 

@@ -1,7 +1,7 @@
 """One bound on every thread and process, and the thread pool that the ``nogil`` kernels share."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -60,6 +60,13 @@ def map_slices[T](function: Callable[[slice], T], n_rows: int, size: int) -> Ite
         return
     with serial_blas():
         yield from _pool(available_jobs(), os.getpid()).map(function, slices)
+
+
+def map_each[T, R](function: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> Iterator[R]:
+    """Yield ``function(item)`` in order: ``at_once`` in a thread each, or else in turn, in less memory."""
+    if at_once:
+        return map_slices(lambda one: function(items[one.start]), len(items), 1)
+    return map(function, items)
 
 
 def serial_blas() -> AbstractContextManager[object]:

@@ -12,7 +12,7 @@ from hitprior.model.terms.offset import AssayOffset
 from hitprior.ranking.backtesting.baselines import scaffold_score
 from hitprior.ranking.backtesting.calibration import describe_misfits
 from hitprior.ranking.backtesting.holdout import held_out_assays, held_out_scaffolds
-from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, share_of_hits
+from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, shares_of_hits
 from hitprior.ranking.backtesting.split import FINGERPRINT_MODEL, Split
 
 MODEL = hp.Model.polynomial("logp", covariates="fingerprint", prior=hp.Prior())
@@ -58,7 +58,9 @@ def test_predictions_given_base_rates_sum_to_each_assays_hits():
 def test_the_scaffold_score_is_badapples_product():
     # Scaffold 0: 2 of 2 compounds, 1 of 2 assays, 2 of 4 outcomes. The medians tested are 1.5, 1.5 and 2.5.
     hit = np.array([1, 0, 1, 0, 0], dtype=bool)
-    found = scaffold_score(np.array([0, 0, 1, 2]), np.array([0, 0, 1, 1, 2]), np.array([0, 1, 0, 1, 0]), hit)
+    compound, assay = np.array([0, 0, 1, 1, 2]), np.array([0, 1, 0, 1, 0])
+    batches = [(compound[assay == one], assay[assay == one], hit[assay == one]) for one in (0, 1)]
+    found = scaffold_score(np.array([0, 0, 1, 2]), batches)
     assert found == pytest.approx([2 / 3.5 * 1 / 3.5 * 2 / 6.5] * 2 + [0, 0])
 
 
@@ -156,10 +158,10 @@ def test_the_backtest_fits_the_model_that_it_is_given(simulated):
     assert same.log_score[0] > same.log_score[1]
 
 
-def test_the_share_of_hits_is_a_mean_over_assays_with_ties_shared_out():
+def test_the_share_of_hits_is_by_assay_with_ties_shared_out():
     # The first assay's top 2 of 20 hold one of its 2 hits. The second's scores all tie.
     score, hit = np.append(np.arange(20.0), np.zeros(10)), np.isin(np.arange(30), [0, 19, 25])
-    assert share_of_hits(score, np.repeat([0, 3], [20, 10]), hit) == pytest.approx((0.5 + 0.1) / 2)
+    assert shares_of_hits(score, np.repeat([0, 3], [20, 10]), hit) == pytest.approx([0.5, 0.1])
 
 
 def test_like_assays_stay_on_one_side(simulated):

@@ -48,7 +48,7 @@ class Learner:
         )
         descriptors = _standardised(numbers.to_numpy(float, na_value=np.nan))
         common = deck.fingerprints.structures_by_bit(np.ones(len(deck), bool)) >= FEWEST_STRUCTURES
-        bits = deck.fingerprints.design.astype(np.float32)
+        bits = deck.fingerprints.design
         blocks = {"ranker": log_odds[:, None], "descriptors": descriptors, "fingerprint": bits}
         if (outcomes := deck.rows.outcomes) is not None and len(outcomes):
             structure = sparse.hstack(

@@ -44,7 +44,7 @@ _SOURCES: dict[Callable[[Chem.Mol], Any], dict[str, str]] = {
     ionisation_class: {"ionisation": "str"},
     scaffold_smiles: {"scaffold": "str"},
     pains: {"pains_filter": "str"},
-    morgan_bits: {BITS: "object"},
+    morgan_bits: {BITS: "large_binary[pyarrow]"},
 }
 # What a model may name without the table having it.
 COMPUTED = (*DESCRIPTORS, "ionisation", "scaffold", "pains", *_MORE_PROPERTIES)

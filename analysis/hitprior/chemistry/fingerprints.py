@@ -3,20 +3,18 @@
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from rdkit import Chem
 from rdkit.Chem import rdFingerprintGenerator
 
 RADIUS = 2
 N_BITS = 2**15
+BIT = np.dtype("<u2")
 
-type Bits = NDArray[np.uint16]
 
-
-def morgan_bits(mol: Chem.Mol) -> Bits:
-    """Return the set bits in order, each as often as it occurs. Stereoisomers have the same ones."""
+def morgan_bits(mol: Chem.Mol) -> bytes:
+    """Return the set bits in order, as `BIT`, each as often as it occurs. Stereoisomers have the same."""
     counts = _generator().GetCountFingerprint(mol).GetNonzeroElements()
-    return np.sort(np.repeat(np.array(list(counts), dtype=np.uint16), list(counts.values())))
+    return np.sort(np.array(list(counts), BIT).repeat(list(counts.values()))).tobytes()
 
 
 @cache

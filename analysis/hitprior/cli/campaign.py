@@ -1,5 +1,7 @@
 """``hitprior next`` and ``hitprior triage``."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -59,8 +61,11 @@ def next_command(
     _check_output(out, [*(results or []), library], layout)
     if replay is not None and replay.suffix.lower() != ".png":
         raise InputError(f"--replay {replay}: the figure's name must end in .png.")
-    with computing(jobs, scheduler) as executor, replace_on_success(out) as scratch:
-        ranker, deck = _ranker_and_library(model, library)
+    with (
+        computing(jobs, scheduler) as executor,
+        replace_on_success(out) as scratch,
+        _ranker_and_library(model, library) as (ranker, deck),
+    ):
         shared: dict[str, Any] = {"explore": explore, "seed": seed, "executor": executor}
         chosen = hp.next_round(
             ranker,
@@ -112,8 +117,11 @@ def triage_command(
 
     write = sheet_writer(out)
     _check_output(out, [Path(hits), library], layout)
-    with computing(jobs, scheduler) as executor, replace_on_success(out) as scratch:
-        ranker, deck = _ranker_and_library(model, library)
+    with (
+        computing(jobs, scheduler) as executor,
+        replace_on_success(out) as scratch,
+        _ranker_and_library(model, library) as (ranker, deck),
+    ):
         sheet = hp.triage(
             ranker,
             deck,
@@ -129,14 +137,17 @@ def triage_command(
     print(f"{sheet}\n\nWrote {out}")
 
 
-def _ranker_and_library(model: Path, library: Path | None) -> tuple[Any, Path]:
+@contextmanager
+def _ranker_and_library(model: Path, library: Path | None) -> Iterator[tuple[Any, Path]]:
     from hitprior.fitting.entry_points import load
-    from hitprior.screens.stored import LIBRARY_FILE
+    from hitprior.screens.describing import reusing
+    from hitprior.screens.stored import LIBRARY_FILE, read_structures
 
     ranker = load(model)
     if library is None and not (model / LIBRARY_FILE).is_file():
         raise InputError(f"{model} has no compounds. Name a report's folder, or give them with --library.")
-    return ranker, library or model
+    with reusing(read_structures(model)):
+        yield ranker, library or model
 
 
 def _check_output(out: Path, inputs: list[Path | None], layout: "Layout") -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from hitprior.io.layout import Layout
     from hitprior.model.fitted import FittedModel
+    from hitprior.screens.screen import Screen
 
 _SHOWN = [
     "rank",
@@ -36,7 +37,8 @@ _ROWS_SHOWN = 10
 def command(
     model: Annotated[Path, typer.Argument(help="A report's folder, or a model file.")],
     candidates: Annotated[
-        list[Path], typer.Argument(help="Files or folders of compounds, with or without outcomes.")
+        list[Path],
+        typer.Argument(help="Files or folders of compounds, with or without outcomes."),
     ],
     *,
     out: Annotated[
@@ -81,11 +83,17 @@ def command(
 ) -> None:
     """Rank compounds by hit rate, from their structure and any screening history."""
     import hitprior as hp
+    from hitprior.chemistry.features import FLAG_FEATURES
     from hitprior.io.paths import check_not_input
-    from hitprior.ranking.candidates import check_history
+    from hitprior.ranking.inputs import with_flags
+    from hitprior.ranking.picking import Budget
+    from hitprior.ranking.ranked_table import Criteria
     from hitprior.ranking.retiring import FrequentHitters
+    from hitprior.ranking.scoring import rank_by
     from hitprior.ranking.writers import writer_for
     from hitprior.runtime.outputs import replace_on_success
+    from hitprior.screens.describing import reusing
+    from hitprior.screens.stored import read_structures
 
     if per_scaffold is not None and top is None:
         raise InputError("--per-scaffold needs a number to take: give --top.")
@@ -101,6 +109,7 @@ def command(
     with (
         computing(jobs, scheduler) as executor,
         nullcontext(out) if stream else replace_on_success(out) as scratch,
+        reusing(read_structures(model)),
     ):
         fit = hp.load(model)
         if stream:
@@ -117,15 +126,15 @@ def command(
             print(result)
             ranking, n_written = result.top, result.n_rows
         else:
-            screen = hp.read_screen(candidates, layout, properties=fit.spec.predictors)
-            check_history(screen, layout, fit, hits_of)
-            ranking = hp.rank(fit, screen, hits_of=hits_of, executor=executor, **criteria)
+            flags = FLAG_FEATURES if top is None else Budget(top, per_scaffold).flags
+            found = _read(candidates, layout, fit, hits_of)
+            ranking = rank_by(fit, found, Criteria(**criteria), hits_of, flags, executor)
             print(ranking.heading().text())
             if fdr is not None:
-                found = FrequentHitters.of(fit, ranking, fdr, threshold)
-                own = list(map(for_command_line, found.warnings[len(ranking.warnings) :]))
-                print(replace(found.heading(), warnings=own).text())
-                ranking = found.table
+                frequent = FrequentHitters.of(fit, ranking, fdr, threshold)
+                own = list(map(for_command_line, frequent.warnings[len(ranking.warnings) :]))
+                print(replace(frequent.heading(), warnings=own).text())
+                ranking = frequent.table
         if top is not None and ranking is not None:
             chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)
             # Its other warnings are the ranking's, printed above.
@@ -133,6 +142,7 @@ def command(
                 replace(chosen, warnings=[text for text in chosen.warnings if text not in ranking.warnings])
             )
             ranking = chosen.compounds.assign(rank=range(1, len(chosen.compounds) + 1))
+            ranking = ranking if stream else with_flags(ranking, executor)
         if not stream:
             hp.write_ranking(_with_shares(fit, ranking) if explain else ranking, scratch)
     if ranking is not None:
@@ -140,6 +150,18 @@ def command(
         first = ranking[_SHOWN].head(_ROWS_SHOWN)
         print("\n" + first.to_string(index=False, float_format="{:.3g}".format, max_colwidth=30))
     print(f"\nWrote {n_written:,} compounds to {out}")
+
+
+def _read(paths: list[Path], layout: "Layout", fit: "FittedModel", hits_of: str | None) -> "Screen | Path":
+    from hitprior.ranking.candidates import check_history
+    from hitprior.screens.reading.reader import read_screen
+    from hitprior.screens.stored import LIBRARY_FILE
+
+    if len(paths) == 1 and (paths[0] / LIBRARY_FILE).is_file():
+        return paths[0]
+    screen = read_screen(paths, layout, properties=fit.spec.predictors)
+    check_history(screen, layout, fit, hits_of)
+    return screen
 
 
 def _with_shares(fit: "FittedModel", ranking: "pd.DataFrame") -> "pd.DataFrame":

@@ -64,7 +64,7 @@ def command(
     from hitprior.evaluation.followup import read_follow_up
     from hitprior.io.paths import check_report_not_input
     from hitprior.report.page.folder import report_folder
-    from hitprior.report.screen.screen_page import write_screen_report
+    from hitprior.report.screen.screen_page import describing_once, write_screen_report
     from hitprior.runtime.stopwatch import Stopwatch
     from hitprior.screens.cleaning.preparation import prepare
     from hitprior.workflows.screen_options import ReportOptions
@@ -81,7 +81,11 @@ def command(
     if screen:
         check_report_not_input(out, [*screen, *([confirmatory] if confirmatory else [])], layout)
     timed = Stopwatch()
-    with computing(jobs, scheduler) as executor, report_folder(out) as folder:
+    with (
+        computing(jobs, scheduler) as executor,
+        report_folder(out) as folder,
+        describing_once(out, options, protocol),
+    ):
         with timed("reading and cleaning"):
             if confirmatory is not None:
                 options = replace(options, confirmatory=read_follow_up(confirmatory, layout))

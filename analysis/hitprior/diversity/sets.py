@@ -14,7 +14,7 @@ from hitprior.runtime.advice import advice
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.text import quote, quoted
 from hitprior.screens.compounds import Compounds
-from hitprior.screens.outcomes import codes
+from hitprior.screens.outcomes import codes, hits_in
 from hitprior_models import InputError
 
 SPECIFICITY = ("inactive", "specific", "intermediate", "promiscuous")
@@ -146,7 +146,7 @@ class CompoundSets(Compounds, Summarised):
     def profiles(self, *, signed: bool) -> Profiles:
         """Sort the compounds into their distinct profiles."""
         outcomes = self._known_outcomes()
-        hits = outcomes[outcomes["outcome"] != 0]
+        hits = hits_in(outcomes)
         sign = hits["outcome"].to_numpy()
         rows, assays = (codes(hits, column).astype(np.int64) for column in ("compound_id", "assay"))
         return Profiles.from_hits(len(self.compounds), rows, assays, sign if signed else np.abs(sign))

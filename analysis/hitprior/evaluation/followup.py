@@ -14,7 +14,7 @@ from hitprior.runtime.outputs import PathLike
 from hitprior.runtime.text import quoted
 from hitprior.screens.cleaning.replicates import resolve_replicates
 from hitprior.screens.collection import Collection
-from hitprior.screens.outcomes import codes, counts, of_assays
+from hitprior.screens.outcomes import codes, counts, hits_in, of_assays
 from hitprior.screens.reading.reader import read_screen
 from hitprior.screens.screen import Screen
 from hitprior_models import InputError
@@ -83,7 +83,7 @@ def match(library: Collection, follow_up: Screen) -> Matched:
     # Two names of one assay, or two ids of one structure, are replicates: a tie is not confirmed.
     verdicts = (ours.groupby(["compound", "assay"])["confirmed"].mean() > 0.5).astype(float)
 
-    active = library.outcomes[library.outcomes["outcome"] != 0]
+    active = hits_in(library.outcomes)
     hits = pd.DataFrame({"row": codes(active, "compound_id"), "assay": active["assay"].astype("str").array})
     hits = hits.assign(compound=library.compounds[column].array[hits["row"]])
     used = len(ours.merge(hits[["compound", "assay"]].drop_duplicates()))

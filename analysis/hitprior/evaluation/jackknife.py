@@ -25,11 +25,13 @@ from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import progress
 from hitprior.runtime.text import quoted
 from hitprior.screens.collection import Collection
+from hitprior.screens.outcomes import FEW_OUTCOMES
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
-from hitprior_models.inference.optimise import Start, maximise
+from hitprior_models.inference.optimise import Optimum, Start, maximise
 from hitprior_models.inference.predictive import interval_ends
 from hitprior_models.inference.regression import Regression
+from hitprior_models.threads import map_each
 
 FEWEST_GROUPS = 5
 MOST_GROUPS = 25
@@ -128,17 +130,22 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
             f"A jackknife needs at least {FEWEST_GROUPS} groups of assays, and there are {len(assigned)}."
         )
     full, search = fit.regression(), _StepwiseSearch(_candidates(fit, library))
-    order = search.order(library.compounds)
+    order, rows = search.order(library.compounds, remember=True), fit.training_rows()
+    is_small, library = len(library.outcomes) <= FEW_OUTCOMES, replace(library, set_aside=None)
+
+    def without(name: str) -> tuple[Optimum, list[str]]:
+        rest = library.with_assays(set(library.assays) - set(assigned[name])).compounds
+        try:
+            return maximise(_with_counts(full, fit.spec, rows, rest), fit.optimum), search.order(rest)
+        except InputError as error:
+            raise InputError(f'Without the assays of "{name}" there is no fit. {error}') from error
+
     replicates, orders, warnings = [], {}, []
     with progress("Leaving out assays", len(assigned)) as advance:
-        for name, left_out in assigned.items():
-            rest = library.with_assays([assay for assay in library.assays if assay not in left_out]).compounds
-            try:
-                optimum = maximise(_with_counts(full, fit.spec, fit.training_rows(), rest), fit.optimum)
-            except InputError as error:
-                raise InputError(f'Without the assays of "{name}" there is no fit. {error}') from error
+        refits = map_each(without, list(assigned), at_once=is_small)
+        for name, (optimum, own_order) in zip(assigned, refits, strict=True):
             replicates.append(optimum.coefficients)
-            orders[name] = search.order(rest)
+            orders[name] = own_order
             if optimum.problem:
                 warnings.append(f'Without "{name}" the fit has not converged: {optimum.problem}.')
             advance(1)
@@ -193,15 +200,16 @@ def _with_counts(regression: Regression, model: Model, before: Encoded, after: p
 
 @dataclass(frozen=True, eq=False)
 class _StepwiseSearch:
-    """The paper's stepwise search on changing counts. A candidate keeps its basis and its first optimum."""
+    """The paper's stepwise search on changing counts. A remembered optimum is the start of later ones."""
 
     training: Training
     known: dict[tuple[str, ...], tuple[Regression, Start]] = field(default_factory=dict)
 
-    def order(self, counts: pd.DataFrame) -> list[str]:
-        return select_forward(self.training.model.descriptors, partial(self._score, counts), "bic").order
+    def order(self, counts: pd.DataFrame, *, remember: bool = False) -> list[str]:
+        score = partial(self._score, counts, remember)
+        return select_forward(self.training.model.descriptors, score, "bic").order
 
-    def _score(self, counts: pd.DataFrame, chosen: tuple[str, ...]) -> Score:
+    def _score(self, counts: pd.DataFrame, remember: bool, chosen: tuple[str, ...]) -> Score:
         names, training = tuple(sorted(chosen)), self.training
         try:
             full, start = self.known.get(names) or (
@@ -212,6 +220,7 @@ class _StepwiseSearch:
             optimum = maximise(regression, start)
         except InputError:
             return Score(nan, "none", False)
-        self.known.setdefault(names, (full, optimum))
+        if remember:
+            self.known[names] = full, optimum
         value = bic(optimum.log_density, regression.n_parameters, int(np.count_nonzero(regression.n)))
         return Score(value, "mle", optimum.converged)

@@ -21,7 +21,7 @@ from hitprior.runtime.outputs import PathLike
 from hitprior.screens.assays.slopes import assay_slope_sd
 from hitprior.screens.compounds import Data
 from hitprior_models import ConvergenceWarning, InputError
-from hitprior_models.inference.optimise import maximise
+from hitprior_models.inference.optimise import Optimum, maximise
 from hitprior_models.inference.regression import Regression
 
 
@@ -63,8 +63,8 @@ class Fit(FittedModel, Effects, Summarised):
     """
 
     @classmethod
-    def from_training(cls, training: Training, algorithm: Algorithm) -> "Fit":
-        """Fit checked rows, with a `ConvergenceWarning` if the diagnostics fail."""
+    def from_training(cls, training: Training, algorithm: Algorithm, *, with_mle: bool = True) -> "Fit":
+        """Fit checked rows, with a `ConvergenceWarning` if the diagnostics fail. BIC needs ``with_mle``."""
         spec, regression = training.spec, training.regression()
         estimate, slope_sd = algorithm.run(regression, spec.name), None
         if (outcomes := training.outcomes) is not None:
@@ -82,9 +82,7 @@ class Fit(FittedModel, Effects, Summarised):
             method=estimate.method,
             idata=inference_data(training, regression, estimate, algorithm.seed),
             diagnostics=estimate.diagnostics,
-            log_likelihood=estimate.optimum.log_density
-            if spec.prior is None
-            else _maximum_likelihood(regression),
+            log_likelihood=_maximum_likelihood(regression, estimate.optimum) if with_mle else nan,
             n_compounds=regression.n_rows,
             base_rate=float(training.y.sum() / training.n.sum()),
             bases=regression.design.bases,
@@ -263,7 +261,9 @@ def bic(log_likelihood: float, n_parameters: int, n_compounds: int) -> float:
     return -2 * log_likelihood + n_parameters * log(n_compounds)
 
 
-def _maximum_likelihood(regression: Regression) -> float:
+def _maximum_likelihood(regression: Regression, mode: Optimum) -> float:
+    if regression.prior is None:
+        return mode.log_density
     try:
         optimum = maximise(replace(regression, prior=None))
     except InputError:

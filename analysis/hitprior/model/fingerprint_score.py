@@ -1,6 +1,6 @@
 """A score from Morgan fingerprints, cross-fitted so that no compound's score has seen its own outcomes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hitprior.chemistry.fingerprints import N_BITS, Bits
+from hitprior.chemistry.fingerprints import BIT, N_BITS
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 from hitprior_models.families.updated_rates import History
@@ -24,6 +24,7 @@ FEWEST_STRUCTURES = 5
 _COMMON_SHARE = 1e-3
 # The prior standard deviation of a descriptor's log odds ratio, for one standard deviation more of it.
 _DESCRIPTOR_SCALE = 0.3
+_BLOCK = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,21 +54,29 @@ class Fingerprints:
     def structures_by_bit(self, rows: BoolArray) -> IntArray:
         """Count the distinct structures that have each bit, among these rows."""
         _, first = np.unique(self.hashes[rows], return_index=True)
-        return np.bincount(self.design[np.flatnonzero(rows)[first]].indices, minlength=N_BITS)
+        is_first = np.zeros(len(rows), bool)
+        is_first[np.flatnonzero(rows)[first]] = True
+        counts = (np.bincount(block[is_first[own]].indices, minlength=N_BITS) for own, block in self.blocks())
+        return sum(counts, np.zeros(N_BITS, np.int64))
 
     @classmethod
-    def of_bits(cls, bits: Sequence[Bits | None]) -> "Fingerprints":
+    def of_bits(cls, bits: Sequence[bytes | None]) -> "Fingerprints":
         """Return the fingerprints of what `morgan_bits` gave."""
-        hashes = [-1 if row is None else crc32(row.astype("<u2").tobytes()) for row in bits]
-        lengths = np.array([0 if row is None else len(row) for row in bits], dtype=np.int32)
-        columns = np.concatenate([np.empty(0, np.int32), *(row for row in bits if row is not None)])
+        rows = [row if isinstance(row, bytes) else b"" for row in bits]
+        lengths = np.array([len(row) // BIT.itemsize for row in rows], dtype=np.int32)
+        columns = np.frombuffer(b"".join(rows), BIT).astype(np.int32)
         starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
-        shares = np.repeat(1 / np.maximum(lengths, 1), lengths)
+        shares = np.repeat(np.reciprocal(np.maximum(lengths, 1), dtype=np.float32), lengths)
         design = sparse.csr_array((shares, columns, starts), shape=(len(bits), N_BITS))
         design.sum_duplicates()
         # The root of each bit's share has unit length, so size alone cannot make a molecule score high.
         np.sqrt(design.data, out=design.data)
-        return cls(design, np.array(hashes, dtype=np.int64))
+        return cls(design, np.where(lengths > 0, np.array(list(map(crc32, rows)), np.int64), -1))
+
+    def blocks(self) -> Iterator[tuple[slice, sparse.csr_array]]:
+        """Yield the rows in blocks, for work that would otherwise copy them all."""
+        for start in range(0, max(len(self.hashes), 1), _BLOCK):
+            yield slice(start, start + _BLOCK), self.design[start : start + _BLOCK]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,13 +114,15 @@ class FingerprintScore:
         """Return the share of each structure's fragments that were common in training."""
         if self.common_bits is None:
             return np.full(len(fingerprints.hashes), np.nan)
-        shares = fingerprints.design.power(2) @ self.common_bits
+        shares = np.concatenate(
+            [block.power(2) @ (1.0 * self.common_bits) for _, block in fingerprints.blocks()]
+        )
         return np.where(fingerprints.hashes < 0, np.nan, shares.round(3))
 
     def apply(self, fingerprints: Fingerprints) -> FloatArray:
         """Return the score of each fingerprint, or NaN where there is none."""
         folds = fingerprints.folds
-        by_fold = fingerprints.design @ self.weights.T + self.intercepts
+        by_fold = np.vstack([block @ self.weights.T for _, block in fingerprints.blocks()]) + self.intercepts
         return np.where(folds >= 0, by_fold[np.arange(len(folds)), folds], np.nan)
 
     def __repr__(self) -> str:
@@ -145,7 +156,9 @@ def train_scores(
     tested = targets[:, 0].any(axis=0)
     counts = fingerprints.structures_by_bit(tested)
     bits = np.flatnonzero(counts >= FEWEST_STRUCTURES)
-    design = sparse.hstack([dense, fingerprints.design[:, bits].astype(np.float32)], "csr")
+    design = sparse.vstack(
+        [sparse.hstack([dense[rows], block[:, bits]], "csr") for rows, block in fingerprints.blocks()], "csr"
+    )
     scales = np.append(scales, np.full(len(bits), WEIGHT_SCALE))
     fitted = ridge_logistic(design, scales, targets, fingerprints.folds, N_FOLDS)
     weights = np.zeros((len(records), N_FOLDS, N_BITS))

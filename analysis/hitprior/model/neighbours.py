@@ -9,19 +9,13 @@ from scipy import sparse
 from hitprior.chemistry.batches import map_structures
 from hitprior.chemistry.parents import smiles_with_stereo_groups
 from hitprior.model.fingerprint_score import Fingerprints
+from hitprior.screens.describing import positions_among
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.threads import map_slices
 
 # Two structures with this similarity are analogues.
 ANALOGUE = 0.5
 _QUERIES = 64
-
-
-def positions_among(among: pd.Series, wanted: pd.Series) -> IntArray:
-    """Return where each wanted text first stands among the others, or -1."""
-    places = pd.Series(np.arange(len(among)), among.astype("str").array)
-    places = places[~places.index.duplicated() & places.index.notna()]
-    return np.array(places.reindex(wanted.astype("str").array, fill_value=-1), np.int64)
 
 
 def same_parents(

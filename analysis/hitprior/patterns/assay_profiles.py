@@ -11,7 +11,7 @@ from hitprior.ranking.candidates import CandidateSource, as_candidates
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.screens.assays.base_rates import AssayScale
 from hitprior.screens.assays.likeness import ALIKE, assay_correlations
-from hitprior.screens.outcomes import counts, hit_matrix, sum_over_assays, sum_over_compounds
+from hitprior.screens.outcomes import counts, hit_matrix, hits_in, sum_over_assays, sum_over_compounds
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
 
@@ -135,7 +135,7 @@ def _shift(outcomes: pd.DataFrame, values: FloatArray) -> Estimate:
     powers = [np.where(np.isfinite(values), values**power, 0) for power in range(3)]
     of_all, of_hits = (
         np.array([sum_over_compounds(part, each) for each in powers])
-        for part in (outcomes, outcomes[outcomes["outcome"] != 0])
+        for part in (outcomes, hits_in(outcomes))
     )
     n_hits, n_misses = (
         np.where(size >= _FEWEST_HITS, size, np.nan) for size in (of_hits[0], of_all[0] - of_hits[0])
@@ -146,7 +146,7 @@ def _shift(outcomes: pd.DataFrame, values: FloatArray) -> Estimate:
 
 def _hits_elsewhere(outcomes: pd.DataFrame, base_rates: FloatArray) -> Estimate:
     """Return the log ratio of the hits elsewhere of each assay's hits and misses, and its variance."""
-    hits, own_hits = outcomes[outcomes["outcome"] != 0], counts(outcomes, "compound_id")[0].astype(float)
+    hits, own_hits = hits_in(outcomes), counts(outcomes, "compound_id")[0].astype(float)
     (n_hits, n_tested), exposure = counts(outcomes, "assay"), sum_over_assays(outcomes, base_rates)
     of_hits = sum_over_compounds(hits, own_hits - 1)
     of_misses = sum_over_compounds(outcomes, own_hits) - of_hits - n_hits

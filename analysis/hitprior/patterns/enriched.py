@@ -25,7 +25,7 @@ from hitprior.ranking.deck import Deck
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.screens.assays.likeness import alike_groups
 from hitprior.screens.compounds import Compounds
-from hitprior.screens.outcomes import counts, hit_matrix, sum_over_assays, sum_over_compounds
+from hitprior.screens.outcomes import counts, hit_matrix, hits_in, sum_over_assays, sum_over_compounds
 from hitprior_models import InputError, Prior
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.inference.predictive import interval_ends, require_fraction
@@ -259,7 +259,7 @@ def _fragment(smiles: pd.Series, rows: IntArray, bit: int) -> tuple[IntArray, st
 def _describe(rows: Compounds, own: IntArray, null: _Expected) -> dict[str, Any]:
     assert rows.outcomes is not None
     is_member = np.isin(np.arange(len(null.hits)), own)
-    seen = sum_over_compounds(rows.outcomes[rows.outcomes["outcome"] != 0], is_member.astype(float))
+    seen = sum_over_compounds(hits_in(rows.outcomes), is_member.astype(float))
     due = null.factors * sum_over_compounds(rows.outcomes, null.rates * is_member)
     alerts = rows.features["pains_filter"].iloc[own].replace("", None).dropna()
     return {

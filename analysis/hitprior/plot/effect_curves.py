@@ -1,6 +1,6 @@
 """The hit rate along each descriptor: how sure we are of its mean, and how far compounds scatter."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,10 +56,19 @@ def effects(
     ax
         Axes to draw one predictor on.
     """
-    figure, axes = _panels(fit, descriptors, "Mean hit rate", ax, by)
+    names = _chosen(fit, descriptors, by)
     average = fit.has_data if average is None else average
-    for name, panel in axes.items():
-        table = (jackknife or fit).effect(name, by=by, average=average)
+    return draw_curves(
+        fit, {name: (jackknife or fit).effect(name, by=by, average=average) for name in names}, by, ax
+    )
+
+
+def draw_curves(
+    fit: Fit, curves: Mapping[str, pd.DataFrame], by: str | None = None, ax: Axes | None = None
+) -> Figure:
+    """Draw `effects` from the table of each predictor."""
+    figure, axes = _panels(list(curves), "Mean hit rate", ax)
+    for panel, (name, table) in zip(axes.values(), curves.items(), strict=True):
         seen = (
             observed_rates(fit, [name, by] if by else [name], bins=_OBSERVED_BINS) if fit.has_data else None
         )
@@ -89,7 +98,7 @@ def spread(fit: Fit, descriptors: Sequence[str] | None = None) -> Figure:
         One panel for each. By default, all of the fit's.
     """
     require_fit(fit)
-    figure, axes = _panels(fit, descriptors or fit.spec.descriptors, "A compound's own hit rate")
+    figure, axes = _panels(_chosen(fit, descriptors or fit.spec.descriptors), "A compound's own hit rate")
     if categories := [name for name in axes if name in fit.spec.levels]:
         raise InputError(f'The spread is drawn along numbers, and "{categories[0]}" is a category.')
     for descriptor, ax in axes.items():
@@ -113,15 +122,17 @@ def spread(fit: Fit, descriptors: Sequence[str] | None = None) -> Figure:
     return _finish(figure, list(axes.values()), is_own=True)
 
 
-def _panels(
-    fit: Fit, names: Sequence[str] | None, ylabel: str, ax: Axes | None = None, by: str | None = None
-) -> tuple[Figure, dict[str, Axes]]:
+def _chosen(fit: Fit, names: Sequence[str] | None, by: str | None = None) -> list[str]:
     require_fit(fit)
     spec = fit.spec
     usual = spec.descriptors if spec.main_polynomial and spec.descriptors else spec.predictors
     chosen = list(as_names(names or [name for name in usual if name != by and name not in spec.groups]))
     if not chosen:
         raise InputError("The model has no descriptor, so there is no effect to draw.")
+    return chosen
+
+
+def _panels(chosen: list[str], ylabel: str, ax: Axes | None = None) -> tuple[Figure, dict[str, Axes]]:
     if ax is None:
         figure, axes = style.descriptor_panels(chosen, ylabel)
         return figure, dict(zip(chosen, axes, strict=True))

@@ -29,7 +29,7 @@ from hitprior.screens.assays.likeness import alike_groups
 from hitprior.screens.assays.slopes import assay_slope_sd
 from hitprior.screens.collection import Collection
 from hitprior.screens.compounds import Compounds, Data, as_compounds
-from hitprior.screens.outcomes import sum_over_assays
+from hitprior.screens.outcomes import hits_in, sum_over_assays
 from hitprior_models import ConvergenceWarning, Prior
 from hitprior_models.arrays import FloatArray
 from hitprior_models.design.basis import Basis
@@ -176,7 +176,7 @@ def _records_without_each_fold(
     outcomes: pd.DataFrame, scale: AssayScale, named: Sequence[Sequence[str]]
 ) -> dict[tuple[str, ...], History]:
     """Return the records outside each fold of assays, for the folds with hits both in them and outside."""
-    hits, records = outcomes[outcomes["outcome"] != 0], {}
+    hits, records = hits_in(outcomes), {}
     for fold in alike_groups(outcomes, _ASSAY_FOLDS, named):
         outside = (~outcomes["assay"].cat.categories.isin(fold)).astype(float)
         rest = History(
@@ -201,7 +201,7 @@ def _structure_scores(
     learned, slopes = train_scores(records, fingerprints, variables)
     scores, weights = slopes @ variables, slopes[-1].tolist()
     if fingerprints is not None:
-        mean_row = fingerprints.design.mean(axis=0)
+        mean_row = sum(block.sum(axis=0, dtype=float) for _, block in fingerprints.blocks()) / len(encoded)
         # A fold's own intercept falls as the hits of the compounds left out rise, and so would mislead.
         centred = [replace(score, intercepts=-score.weights @ mean_row) for score in learned if score]
         parts = np.array([score.apply(fingerprints) for score in centred])

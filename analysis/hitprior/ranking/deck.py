@@ -10,10 +10,11 @@ import pandas as pd
 from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.fitting.ranker import Ranker, require_ranker
 from hitprior.model.fingerprint_score import Fingerprints
-from hitprior.model.neighbours import positions_among, same_parents
+from hitprior.model.neighbours import same_parents
 from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.ranking.candidates import CandidateSource, as_candidates, on_model_scale
 from hitprior.screens.compounds import Compounds
+from hitprior.screens.describing import positions_among
 from hitprior_models.arrays import IntArray
 
 

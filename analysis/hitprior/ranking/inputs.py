@@ -1,6 +1,6 @@
 """Give each candidate the values that the model needs, and the flags that its structure raises."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from concurrent.futures import Executor
 
 import pandas as pd
@@ -11,13 +11,14 @@ from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.runtime.advice import advice
 from hitprior.runtime.text import quoted
 from hitprior.screens.compounds import Compounds, output_name, rename_clashing
+from hitprior.screens.describing import features_of
 from hitprior_models import InputError
 
 
 def model_inputs(
-    candidates: Compounds, fit: FittedModel, executor: Executor | None
+    candidates: Compounds, fit: FittedModel, flags: Sequence[str], executor: Executor | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the rows with the model's inputs, and their PAINS flags and scaffolds.
+    """Return the rows with the model's inputs, and the columns that come from their structures alone.
 
     A structure that the model needs and cannot use shows in ``status``.
     """
@@ -31,23 +32,36 @@ def model_inputs(
         return table.assign(smiles=pd.Series(index=table.index, dtype="str")), no_flags
     _refuse_other_origin(candidates, fit)
     computed = [name for name in fit.spec.predictors if _is_computed(name, candidates, fit)]
-    described = candidates.with_features([*computed, *fit.spec.features, *FLAG_FEATURES], executor)
+    described = candidates.with_features([*computed, *fit.spec.features, *flags], executor)
     features = described.features
-    added = dict(features[computed].items())
+    added = {name: features[name] for name in computed}
     for term in fit.spec.distinct_terms:
         added |= term.encode(described) if term.features else {}
     if added:
         status = table["status"].where(table["status"] != "ok", features["status"])
         table = rename_clashing(table, added).assign(**added, status=status)
     _require_inputs(table, fit, "The model was fitted to your own values, so the candidates need")
-    alert = features["pains_filter"]
-    flags = {
-        "pains": (alert != "").astype("boolean").mask(alert.isna()),
-        "pains_filter": alert.mask(alert == ""),
-    }
+    columns = flag_columns(features.reindex(table.index))
     if fit.record_prior and fit.fingerprint is not None:
-        flags["similarity"] = fit.fingerprint.similarity(fingerprints_of(described))
-    return table, pd.DataFrame(flags).assign(scaffold=features["scaffold"])
+        columns["similarity"] = fit.fingerprint.similarity(fingerprints_of(described))
+    return table, columns
+
+
+def flag_columns(features: pd.DataFrame) -> pd.DataFrame:
+    """Return ``pains``, ``pains_filter`` and ``scaffold``. What has not been computed is missing."""
+    flags = features.reindex(columns=list(FLAG_FEATURES)).astype("str")
+    alert = flags["pains_filter"]
+    return flags.assign(
+        pains=(alert != "").astype("boolean").mask(alert.isna()), pains_filter=alert.mask(alert == "")
+    )
+
+
+def with_flags[T: pd.DataFrame](ranking: T, executor: Executor | None) -> T:
+    """Fill in `flag_columns` for the rows that were chosen from a ranking without them."""
+    if "scaffold" not in ranking:
+        return ranking
+    flags = flag_columns(features_of(ranking["smiles"], FLAG_FEATURES, executor))
+    return ranking.assign(**{name: values.array for name, values in flags.items()})
 
 
 def predictors_of(table: pd.DataFrame, fit: FittedModel, taken: Container[str]) -> pd.DataFrame:

@@ -40,6 +40,11 @@ class Budget:
             if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
                 raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
 
+    @property
+    def flags(self) -> list[str]:
+        """What `select` needs of every row's structure."""
+        return [] if self.per_scaffold is None else ["scaffold"]
+
     def select(self, ranking: pd.DataFrame) -> pd.DataFrame:
         """Return the best-ranked rows that the cap allows. Compounds without a ring share one scaffold."""
         rows = ranking[ranking["rank"].notna()].sort_values("rank", kind="stable")

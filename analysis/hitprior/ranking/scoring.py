@@ -1,7 +1,7 @@
 """Score candidates from their structure and their history."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from hashlib import sha256
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import rdkit
 
+from hitprior.chemistry.features import FLAG_FEATURES
 from hitprior.fitting.ranker import Ranker
 from hitprior.model.fitted import FittedModel, require_fit
 from hitprior.model.prediction import Prediction
@@ -91,20 +92,35 @@ def rank(
     >>> ranking["smiles"].tolist(), ranking["rank"].tolist()
     (['Clc1ccc(Cl)cc1Cl', 'OCc1ccncc1', 'no such thing'], [1, 2, <NA>])
     """
-    criteria = Criteria(prefer, threshold, prob)
+    return rank_by(fit, candidates, Criteria(prefer, threshold, prob), hits_of, FLAG_FEATURES, executor)
+
+
+def rank_by(
+    fit: FittedModel,
+    candidates: CandidateSource,
+    criteria: Criteria,
+    hits_of: str | None,
+    flags: Sequence[str],
+    executor: Executor | None,
+) -> Ranking:
+    """Return `rank`'s table, with only these among the alerts and the scaffolds."""
     require_fit(fit, or_ranker=True)
     found = as_candidates(candidates, fit, hits_of)
     found = on_model_scale(found if hits_of is None else only_hits(found, str(hits_of)), fit)
-    scored = score(fit, found, criteria, executor)
+    scored = score(fit, found, criteria, executor, flags)
     facts, warnings = describe_scores(fit, criteria, count_statuses(scored), found.unused)
     return Ranking.of(criteria.ranked(scored), {**facts, **found.understood}, [*warnings, *found.notes])
 
 
 def score(
-    fit: FittedModel, candidates: Compounds, criteria: Criteria, executor: Executor | None = None
+    fit: FittedModel,
+    candidates: Compounds,
+    criteria: Criteria,
+    executor: Executor | None = None,
+    flags: Sequence[str] = FLAG_FEATURES,
 ) -> pd.DataFrame:
     """Return the candidates in their own order, with every column of a ranking but ``rank``."""
-    table, flags = model_inputs(candidates, fit, executor)
+    table, of_structures = model_inputs(candidates, fit, flags, executor)
     if "assay_offset" in table:
         table["status"] = _first_reason(
             table["status"], table["assay_offset"].isna(), "no value for assay_offset"
@@ -116,7 +132,7 @@ def score(
             scores.append(_rates(fit, block, criteria))
             advance(len(block))
     hits, tests = table["n_active"].to_numpy(float), table["n_tested"].to_numpy(float)
-    results = pd.concat(scores).join(flags)
+    results = pd.concat(scores).join(of_structures)
     results = results.assign(
         observed_rate=hits / np.where(tests > 0, tests, np.nan),
         binomial_score=binomial_score(hits, tests, fit.base_rate),

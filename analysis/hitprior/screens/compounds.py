@@ -11,9 +11,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import is_numeric_dtype
 
-from hitprior.chemistry.features import COMPUTED, structure_features
+from hitprior.chemistry.features import COMPUTED
 from hitprior.io.paths import Source
 from hitprior.runtime.text import quoted
+from hitprior.screens.describing import features_of
 from hitprior.screens.outcomes import counts, of_assays, of_compounds
 from hitprior_models import InputError
 
@@ -96,8 +97,8 @@ class Compounds:
         missing = [name for name in names if name not in self.features]
         if not missing or "smiles" not in self.compounds:
             return self
-        found = structure_features(column(self.compounds, "smiles").tolist(), missing, executor)
-        return replace(self, features=found.drop(columns="smiles").assign(**self.features))
+        found = features_of(column(self.compounds, "smiles").reset_index(drop=True), missing, executor)
+        return replace(self, features=found.assign(**self.features))
 
     def with_computed(self, names: Iterable[str], executor: Executor | None = None) -> Self:
         """Add those of these columns that the table lacks and that its structures can give."""
@@ -118,7 +119,7 @@ class Compounds:
             return recorded
         rows = self.compounds[["smiles", *recorded]].dropna()
         rows = rows.iloc[:: max(len(rows) // _STRUCTURES_CHECKED, 1)].reset_index(drop=True)
-        own = structure_features(rows["smiles"], list(recorded)).query("status == 'ok'")
+        own = features_of(rows["smiles"], list(recorded)).query("status == 'ok'")
         return (
             {name: _agree(rows.loc[own.index, name], own[name]) for name in recorded}
             if len(own)

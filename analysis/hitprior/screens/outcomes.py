@@ -3,7 +3,6 @@
 Its ``compound_id`` and ``assay`` are categorical, so an outcome takes six or seven bytes.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,10 @@ from scipy import sparse
 
 from hitprior.screens.screen import Results
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
-from hitprior_models.kernels.pairs import sum_over_partners
+from hitprior_models.kernels.pairs import count_pairs, sum_over_partners
 
-# NumPy widens indices to eight bytes, so sums go block by block.
-_BLOCK = 1 << 22
+# Work that copies the outcomes runs in several threads at once only up to this many.
+FEW_OUTCOMES = 20_000_000
 # So that it fits a cell of a spreadsheet.
 _LONGEST_TEXT = 30_000
 
@@ -78,7 +77,7 @@ def joined(first: pd.DataFrame, second: pd.DataFrame, ids: pd.Series) -> pd.Data
 
 def assays_hit(outcomes: pd.DataFrame) -> pd.Series:
     """Return the names of the assays that each compound hit, as one text."""
-    hits, size = outcomes[outcomes["outcome"] != 0], len(outcomes["compound_id"].cat.categories)
+    hits, size = hits_in(outcomes), len(outcomes["compound_id"].cat.categories)
     rows, assays = codes(hits, "compound_id"), codes(hits, "assay")
     names = pa.array(list(outcomes["assay"].cat.categories), pa.large_string()).take(
         assays[np.lexsort((assays, rows))]
@@ -90,7 +89,7 @@ def assays_hit(outcomes: pd.DataFrame) -> pd.Series:
 
 def hit_matrix(outcomes: pd.DataFrame) -> sparse.csr_array:
     """Return compounds × assays, with 1 for a hit."""
-    hits = outcomes[outcomes["outcome"] != 0]
+    hits = hits_in(outcomes)
     shape = tuple(len(outcomes[name].cat.categories) for name in ("compound_id", "assay"))
     return sparse.csr_array(
         (np.ones(len(hits), np.float32), (codes(hits, "compound_id"), codes(hits, "assay"))), shape
@@ -104,14 +103,20 @@ def codes(outcomes: pd.DataFrame, column: str) -> NDArray[np.signedinteger]:
 
 def counts(outcomes: pd.DataFrame, by: str) -> tuple[IntArray, IntArray]:
     """Return how many outcomes are hits, and how many there are, for each compound or assay."""
-    groups, size = codes(outcomes, by), len(outcomes[by].cat.categories)
-    labels = outcomes["outcome"].to_numpy()
-    active, tested = np.zeros(size, np.int64), np.zeros(size, np.int64)
-    for block in _blocks(outcomes):
-        hits: BoolArray = labels[block] != 0
-        active += np.bincount(groups[block][hits], minlength=size)
-        tested += np.bincount(groups[block], minlength=size)
-    return active, tested
+    size = len(outcomes[by].cat.categories)
+    return count_pairs(codes(outcomes, by), outcomes["outcome"].to_numpy(), size)
+
+
+def where(outcomes: pd.DataFrame, keep: BoolArray) -> pd.DataFrame:
+    """Return the marked outcomes. Indexing by a mask would add an index that is larger than they are."""
+    rows, assays = (codes(outcomes, name)[keep] for name in ("compound_id", "assay"))
+    labels = outcomes["outcome"].to_numpy()[keep]
+    return _table(rows, outcomes["compound_id"].dtype, assays, outcomes["assay"].dtype, labels)
+
+
+def hits_in(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Return the outcomes that are hits."""
+    return where(outcomes, outcomes["outcome"].to_numpy() != 0)
 
 
 def sum_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
@@ -130,10 +135,6 @@ def mean_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
     """Return `sum_over_assays` as a mean. It is NaN for a compound that was tested in no assay."""
     tested = sum_over_assays(outcomes, np.ones(len(values)))
     return sum_over_assays(outcomes, values) / np.where(tested > 0, tested, np.nan)
-
-
-def _blocks(outcomes: pd.DataFrame) -> Iterator[slice]:
-    return (slice(start, start + _BLOCK) for start in range(0, len(outcomes), _BLOCK))
 
 
 def _levels(names: Any) -> pd.CategoricalDtype:

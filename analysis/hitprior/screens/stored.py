@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -9,22 +10,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import rdkit
 
-from hitprior import __version__
+from hitprior import chemistry
 from hitprior.screens.compounds import Compounds
 from hitprior.screens.outcomes import codes, from_codes
 from hitprior_models import InputError
 
 LIBRARY_FILE = "library.parquet"
-_OUTCOMES_FILE, _FEATURES_FILE = "outcomes.parquet", "features.parquet"
+_OUTCOMES_FILE, _STRUCTURES_FILE = "outcomes.parquet", "structures.parquet"
 _KEY = b"hitprior"
 
 
 def write_library(library: Compounds, folder: Path) -> None:
     """Write the compounds, their outcomes, and what has been computed from their structures."""
     about = {"computed": list(library.computed), "has_ids": library.has_ids, "assays": library.assays}
-    table = pa.Table.from_pandas(library.compounds, preserve_index=False)
-    metadata = table.schema.metadata | {_KEY: json.dumps(about | {"described_by": _described_by()})}
-    pq.write_table(table.replace_schema_metadata(metadata), folder / LIBRARY_FILE)
+    _write(library.compounds, about, folder / LIBRARY_FILE)
     if (outcomes := library.outcomes) is not None:
         columns = {
             "row": codes(outcomes, "compound_id"),
@@ -32,29 +31,51 @@ def write_library(library: Compounds, folder: Path) -> None:
             "outcome": outcomes["outcome"],
         }
         pq.write_table(pa.table(columns), folder / _OUTCOMES_FILE, compression="zstd")
-    library.features.to_parquet(folder / _FEATURES_FILE, index=False)
+    if not library.features.empty:
+        described = library.features.assign(smiles=library.compounds["smiles"].fillna("").array)
+        _write(described, _described_by(), folder / _STRUCTURES_FILE)
 
 
 def read_library(folder: Path) -> Compounds:
-    """Read what `write_library` wrote. What another RDKit or hitprior computed is left out."""
+    """Read what `write_library` wrote. What another RDKit or other rules computed is left out."""
     try:
         table = pq.read_table(folder / LIBRARY_FILE)
         about, compounds, outcomes = json.loads(table.schema.metadata[_KEY]), table.to_pandas(), None
         if about["assays"]:
             rows, assays, labels = map(np.array, pq.read_table(folder / _OUTCOMES_FILE).columns)
             outcomes = from_codes(rows, compounds["compound_id"], assays, about["assays"], labels)
-        is_current = about["described_by"] == _described_by()
-        features = pd.read_parquet(folder / _FEATURES_FILE) if is_current else pd.DataFrame()
     except (OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{folder}: its compounds cannot be read ({error}). Run hitprior report again."
         ) from error
-    computed = about["computed"] if is_current or "smiles" not in compounds else []
-    compounds = compounds.drop(columns=[name for name in about["computed"] if name not in computed])
+    described = read_structures(folder)
+    computed = about["computed"] if len(described) or "smiles" not in compounds else []
     return Compounds(
-        compounds=compounds, outcomes=outcomes, computed=computed, features=features, has_ids=about["has_ids"]
+        compounds=compounds.drop(columns=[name for name in about["computed"] if name not in computed]),
+        outcomes=outcomes,
+        computed=computed,
+        features=described.drop(columns="smiles", errors="ignore"),
+        has_ids=about["has_ids"],
     )
 
 
-def _described_by() -> list[str]:
-    return [__version__, rdkit.__version__]
+def read_structures(folder: Path) -> pd.DataFrame:
+    """Return a report's described structures, or an empty table if it has none that are current and whole."""
+    try:
+        table = pq.ParquetFile(folder / _STRUCTURES_FILE).read()
+        is_current = json.loads(table.schema.metadata[_KEY]) == _described_by()
+    except (OSError, KeyError, TypeError, ValueError):
+        is_current = False
+    if not is_current:
+        return pd.DataFrame()
+    return table.to_pandas(types_mapper={pa.large_binary(): pd.ArrowDtype(pa.large_binary())}.get)
+
+
+def _write(frame: pd.DataFrame, about: object, path: Path) -> None:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    pq.write_table(table.replace_schema_metadata(table.schema.metadata | {_KEY: json.dumps(about)}), path)
+
+
+def _described_by() -> dict[str, object]:
+    rules = b"".join(file.read_bytes() for file in sorted(Path(chemistry.__file__).parent.glob("*.py")))
+    return {"rdkit": rdkit.__version__, "rules": crc32(rules)}

@@ -18,6 +18,7 @@ from hitprior.ranking.explanation import explain
 from hitprior.ranking.ranked_table import Ranking
 from hitprior.ranking.retiring import FrequentHitters
 from hitprior.ranking.scoring import rank
+from hitprior.runtime.stopwatch import Stopwatch
 from hitprior.screens.compounds import Compounds
 from hitprior.workflows.absent import Absent, attempt
 from hitprior.workflows.screen_study import Study
@@ -46,35 +47,41 @@ class RankingStudy:
     posterior: Fit
 
 
-def run_ranking(study: Study, executor: Executor | None) -> RankingStudy:
+def run_ranking(study: Study, timed: Stopwatch, executor: Executor | None) -> RankingStudy:
     """Fit a ranker, backtest it beside the posterior's model, and rank by it."""
     library, posterior, options = study.library, study.posterior, study.options
     predictors, groups = [*study.candidates, *options.covariates], list(options.groups(library).values())
-    if library.has_structures:
+    with timed("ranker"):
         library = library.described(executor)
-    ranker = fit_ranker(library, predictors, assay_groups=groups, seed=options.seed)
+        ranker = fit_ranker(library, predictors, assay_groups=groups, seed=options.seed)
 
     def backtest() -> Backtest:
         held_out = held_out_assays(library, _SPLITS, options.seed, groups)
         return run_backtest(library, predictors, posterior.model, held_out, groups, options.seed, executor)
 
-    if isinstance(result := attempt(backtest), Backtest):
-        ranker, posterior = result.annotate(ranker), result.annotate(posterior)
-    # These are the training rows, so no predictor is computed again.
-    whole = as_candidates(replace(library, computed=ranker.computed_predictors), ranker)
-    ranked = rank(ranker, whole, threshold=options.threshold)
-    frequent = FrequentHitters.of(ranker, ranked, options.fdr, options.threshold)
-    is_shown = (ranked["rank"] <= _FIRST).fillna(False) | ranked.index.isin(
-        frequent.table.index[:_MOST_EXPLAINED]
-    )
+    with timed("backtest"):
+        if isinstance(result := attempt(backtest), Backtest):
+            ranker, posterior = result.annotate(ranker), result.annotate(posterior)
+    with timed("ranking"):
+        # These are the training rows, so no predictor is computed again.
+        whole = as_candidates(replace(library, computed=ranker.computed_predictors), ranker)
+        ranked = rank(ranker, whole, threshold=options.threshold)
+        frequent = FrequentHitters.of(ranker, ranked, options.fdr, options.threshold)
+        is_first = (ranked["rank"] <= _FIRST).fillna(False)
+        shares = explain(ranker, ranked[is_first | ranked.index.isin(frequent.table.index[:_MOST_EXPLAINED])])
+    with timed("chemotypes and assays"):
+        enriched, assays = (
+            attempt(lambda: chemotypes(ranker, whole)),
+            attempt(lambda: assay_summary(ranker, whole)),
+        )
     follow_up = options.confirmatory
     return RankingStudy(
         backtest=result,
         ranked=ranked,
         frequent=frequent,
-        shares=explain(ranker, ranked[is_shown]),
-        chemotypes=attempt(lambda: chemotypes(ranker, whole)),
-        assays=attempt(lambda: assay_summary(ranker, whole)),
+        shares=shares,
+        chemotypes=enriched,
+        assays=assays,
         confirmed=None if follow_up is None else confirmed_by_record(ranker, library, follow_up),
         library=whole,
         ranker=ranker,

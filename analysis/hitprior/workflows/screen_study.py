@@ -15,7 +15,7 @@ from hitprior.evaluation.model_scores import BIC_TIE, ELPD_TIE
 from hitprior.evaluation.selection import FIGURE_3_SETS, Stepwise, band_model, scan_degrees, stepwise
 from hitprior.evaluation.sensitivity import Sensitivity, prior_sensitivity
 from hitprior.fitting.entry_points import sample
-from hitprior.fitting.methods import DRAWS_IN_A_CHAIN, Sampler
+from hitprior.fitting.methods import Sampler
 from hitprior.fitting.result import Fit
 from hitprior.model.specification import Model
 from hitprior.runtime.stopwatch import Stopwatch
@@ -35,8 +35,6 @@ from hitprior_models.inference.loo import standard_error_of_sum
 MOST_CURVED = 4
 _DEGREES = range(1, 6)
 _LEADING_MODELS = 2
-# Each costs five times as much as one of the beta.
-_DRAWS_OF_THE_LOGIT_NORMAL = 400
 
 
 @dataclass(frozen=True)
@@ -221,10 +219,9 @@ def _compared_fits(
             spec.degree,
             spec.family,
         ):
-            draws = _DRAWS_OF_THE_LOGIT_NORMAL if family == LogitNormal.name else DRAWS_IN_A_CHAIN
             # Where tests are few, NUTS on a logit-normal would take many times as long as the whole report.
             method: Sampler = "laplace" if family == LogitNormal.name else "auto"
-            other = sample(library, model, method=method, draws=draws, seed=options.seed)
+            other = sample(library, model, method=method, seed=options.seed)
             fits[other.name] = other
     return fits
 

@@ -65,7 +65,9 @@ class BetaBinomial(Family):
 
     def share_above(self, values: FloatArray, rate: FloatArray | float) -> FloatArray:
         """Return the beta's upper tail."""
-        return special.betaincc(*_moderate_shapes(self.log_shapes(values)), rate)
+        a, b = _moderate_shapes(self.log_shapes(values))
+        # SciPy's betaincc takes many times as long.
+        return special.betainc(b, a, 1 - rate)
 
     def simulate(self, n: FloatArray, values: FloatArray, rng: np.random.Generator) -> IntArray:
         """Draw a rate for each row, and then its hits."""

@@ -12,9 +12,12 @@ from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.design.basis import CHUNK_ROWS
 from hitprior_models.design.matrices import Design, split_coefficients
 from hitprior_models.families.family import Family
+from hitprior_models.inference.interpolated import interpolated_log_pmf
 from hitprior_models.inference.prior_density import PriorDensity
 from hitprior_models.kernels.counts import log_binomial_coefficients
 from hitprior_models.threads import map_slices
+
+_MOST_EXACT_VALUES = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +97,9 @@ class Regression:
     def pointwise(self, draws: FloatArray) -> Callable[[slice], FloatArray]:
         """Return a function that gives the log-likelihood (rows × draws) of a slice of the rows."""
         weights = self.design.monomial_weights(draws)
-        return lambda rows: self.family.log_pmf_by_draw(
-            self.y[rows], self.n[rows], self.design.values_by_draw(weights, rows)
-        )
+        is_large = len(self.family.parameters) == 2 and self.n_rows * len(draws) > _MOST_EXACT_VALUES
+        log_pmf = partial(interpolated_log_pmf, self.family) if is_large else self.family.log_pmf_by_draw
+        return lambda rows: log_pmf(self.y[rows], self.n[rows], self.design.values_by_draw(weights, rows))
 
     def _log_likelihood(self, coefficients: FloatArray, rows: slice) -> tuple[float, FloatArray]:
         values = self.design.values(coefficients, rows)

@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.special import logit
 
 from hitprior_models.arrays import FloatArray, IntArray
-from hitprior_models.kernels.sparse_logistic import WIDTH, Singles, loss_and_gradient
+from hitprior_models.kernels.sparse_logistic import WIDTH, Singles, column_moments, loss_and_gradient
 from hitprior_models.threads import map_slices
 
 _MEMORY, _MOST_ITERATIONS = 4, 200
@@ -26,10 +26,9 @@ def ridge_logistic(
     ``scales`` are the features' prior standard deviations. ``targets`` is targets × (weight, hit rate,
     offset) × rows. A row of the fold -1 is never left out.
     """
-    ones = sparse.csr_array(np.ones((len(folds), 1), np.float32))
-    design = sparse.hstack([ones, design], "csr", np.float32)
-    centre = np.append(0, design.mean(axis=0)[1:]).astype(np.float32)
-    variances = np.bincount(design.indices, design.data**2, len(centre)) / len(folds) - centre**2
+    design = design.astype(np.float32, copy=False)
+    means, squares = column_moments(design.indices, design.data, design.shape[1]) / len(folds)
+    centre, variances = np.append(0, means).astype(np.float32), np.append(1, squares - means**2)
     precision = np.append(_INTERCEPT_PRECISION, scales**-2.0).astype(np.float32)[:, None]
     by_row, found = np.ascontiguousarray(targets.transpose(2, 1, 0), np.float32), []
     kept = folds[:, None] != np.arange(n_folds)

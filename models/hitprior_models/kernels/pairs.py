@@ -16,6 +16,16 @@ def sum_over_partners(owners: np.ndarray, partners: np.ndarray, values: FloatArr
 
 
 @kernel
+def count_pairs(owners: np.ndarray, labels: np.ndarray, size: int) -> tuple[IntArray, IntArray]:
+    """Return, for each of ``size`` owners, how many of its pairs have a label other than 0, and all."""
+    active, tested = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    for pair in range(len(owners)):
+        active[owners[pair]] += labels[pair] != 0
+        tested[owners[pair]] += 1
+    return active, tested
+
+
+@kernel
 def add_to_cells(
     compounds: np.ndarray,
     assays: np.ndarray,

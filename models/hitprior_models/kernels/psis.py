@@ -6,9 +6,11 @@ import numpy as np
 
 from hitprior_models.arrays import FloatArray
 from hitprior_models.kernels.compiling import kernel, summing_kernel
-from hitprior_models.kernels.elementary import exp, log1p
+from hitprior_models.kernels.elementary import exp, log, log1p
 
 _SMALLEST_EXPONENT = -690.0
+# A smaller quartile, as a share of the largest value, would overflow such a product. Its k is beyond use.
+_TERMS_IN_A_PRODUCT, _LEAST_QUARTILE = 6, 1e-48
 
 
 @summing_kernel
@@ -34,10 +36,17 @@ def _fill_exp(values: FloatArray, sign: float, shift: float, out: FloatArray) ->
 
 
 @kernel
-def _pareto_shape(excess: FloatArray, theta: float, scratch: FloatArray) -> float:
-    for index in range(len(excess)):
-        scratch[index] = log1p(-theta * excess[index])
-    return _mean(scratch)
+def _pareto_shapes(excess: FloatArray, thetas: FloatArray) -> FloatArray:
+    """Return the mean of ``log(1 - theta * excess)`` for each theta, with one logarithm for several terms."""
+    totals, products = np.zeros(len(thetas)), np.empty(len(thetas))
+    for start in range(0, len(excess), _TERMS_IN_A_PRODUCT):
+        products[:] = 1.0
+        for value in excess[start : start + _TERMS_IN_A_PRODUCT]:
+            for point in range(len(thetas)):
+                products[point] *= 1 - thetas[point] * value
+        for point in range(len(thetas)):
+            totals[point] += log(products[point])
+    return totals / len(excess)
 
 
 @kernel
@@ -45,22 +54,19 @@ def _fit_pareto(excess: FloatArray) -> tuple[float, float]:
     """Return the shape and scale of a generalised Pareto for sorted values (Zhang and Stephens, 2009)."""
     size = len(excess)
     quartile = excess[int(size / 4 + 0.5) - 1]
-    if not quartile > 0:
+    if not quartile > _LEAST_QUARTILE * excess[-1]:
         return np.inf, np.nan
     n_grid = 30 + int(math.sqrt(size))
-    thetas, profile, scratch = np.empty(n_grid), np.empty(n_grid), np.empty(size)
-    for point in range(n_grid):
-        thetas[point] = 1 / excess[-1] + (1 - math.sqrt(n_grid / (point + 0.5))) / (3 * quartile)
-        shape = _pareto_shape(excess, thetas[point], scratch)
-        profile[point] = size * (math.log(-thetas[point] / shape) - shape - 1)
-    best, weighted, total = profile.max(), 0.0, 0.0
-    for point in range(n_grid):
-        weight = math.exp(profile[point] - best)
-        weighted += weight * thetas[point]
-        total += weight
-    shape = _pareto_shape(excess, weighted / total, scratch)
+    thetas = 1 / excess[-1] + (1 - np.sqrt(n_grid / (np.arange(n_grid) + 0.5))) / (3 * quartile)
+    shapes = _pareto_shapes(excess, thetas)
+    profile = size * (np.log(-thetas / shapes) - shapes - 1)
+    weights = np.exp(profile - profile.max())
+    theta, logs = np.sum(weights * thetas) / weights.sum(), np.empty(size)
+    for index in range(size):
+        logs[index] = log1p(-theta * excess[index])
+    shape = _mean(logs)
     # The shape is drawn toward 0.5 with the weight of ten values.
-    return (size * shape + 5) / (size + 10), -shape * total / weighted
+    return (size * shape + 5) / (size + 10), -shape / theta
 
 
 @kernel
@@ -92,7 +98,12 @@ def fill_criteria(log_likelihood: FloatArray, tail_size: int, highest: FloatArra
         _fill_exp(values, 1.0, highest[row], ratios)
         out[row, 0] = math.log(_mean(ratios)) + highest[row]
         out[row, 1] = _variance(values)
-        _fill_exp(values, -1.0, -values[0], ratios)
+        if highest[row] - values[0] < -_SMALLEST_EXPONENT:
+            least = ratios[0]
+            for draw in range(n_draws):
+                ratios[draw] = least / ratios[draw]
+        else:
+            _fill_exp(values, -1.0, -values[0], ratios)
         for index in range(tail_size):
             raw_tail[index] = tail[index] = ratios[tail_size - 1 - index]
         out[row, 3] = smooth_tail(tail, ratios[tail_size])

@@ -24,10 +24,11 @@ def loss_and_gradient(
     folds: IntArray,
     left_out: IntArray,
 ) -> tuple[FloatArray, Singles]:
-    """Return minus the log-likelihoods, and their gradients (features × regressions).
+    """Return minus the log-likelihoods, and their gradients (coefficients × regressions).
 
     The first three arguments are rows of a CSR matrix, and ``targets`` is rows × (weight, rate, offset) ×
     targets. Regression ``r`` fits the target ``target_of[r]``, without the rows of the fold ``left_out[r]``.
+    The first coefficient is the intercept.
     """
     # Loops of a constant length would be unrolled, and then not vectorised.
     width = len(left_out)
@@ -37,17 +38,32 @@ def loss_and_gradient(
     for row in range(len(folds)):
         for r in range(width):
             weight[r] = 0.0 if folds[row] == left_out[r] else targets[row, 0, target_of[r]]
-            rate[r], logit[r] = targets[row, 1, target_of[r]], targets[row, 2, target_of[r]]
+            rate[r], logit[r] = (
+                targets[row, 1, target_of[r]],
+                targets[row, 2, target_of[r]] + coefficients[0, r],
+            )
         for entry in range(starts[row], starts[row + 1]):
-            value, column = entries[entry], np.uint32(columns[entry])
+            value, column = entries[entry], np.uint32(columns[entry] + 1)
             for r in range(width):
                 logit[r] += value * coefficients[column, r]
         for r in range(width):
             softplus, chance = softplus_and_expit(np.float64(logit[r]))
             loss[r] += weight[r] * (softplus - rate[r] * logit[r])
             residual[r] = weight[r] * (chance - rate[r])
+        for r in range(width):
+            gradient[0, r] += residual[r]
         for entry in range(starts[row], starts[row + 1]):
-            value, column = entries[entry], np.uint32(columns[entry])
+            value, column = entries[entry], np.uint32(columns[entry] + 1)
             for r in range(width):
                 gradient[column, r] += value * residual[r]
     return loss, gradient
+
+
+@kernel
+def column_moments(columns: IntArray, entries: Singles, n_columns: int) -> FloatArray:
+    """Return the sums of each column's entries, and of their squares."""
+    sums = np.zeros((2, n_columns))
+    for entry in range(len(entries)):
+        sums[0, columns[entry]] += entries[entry]
+        sums[1, columns[entry]] += entries[entry] ** 2
+    return sums

@@ -1,8 +1,6 @@
 """How well a score for each compound predicts its outcomes in other assays."""
 
 import numpy as np
-import pandas as pd
-from scipy import special
 
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 
@@ -27,39 +25,35 @@ def discrimination(score: FloatArray, hits: FloatArray, tests: FloatArray) -> di
     return {"auc": float(auc), "enrichment_1": enrichment(0.01), "enrichment_10": enrichment(0.1)}
 
 
-def share_of_hits(score: FloatArray, assay: IntArray, hit: BoolArray, top: float = 0.1) -> float:
-    """Return the share of an assay's hits among its best-scored compounds, as a mean over the assays."""
+def shares_of_hits(score: FloatArray, assay: IntArray, hit: BoolArray, top: float = 0.1) -> list[float]:
+    """Return the share of each assay's hits among its best-scored compounds. ``assay`` is sorted."""
     shares = []
-    for rows in pd.Series(assay).groupby(assay).indices.values():
-        own, hits, size = score[rows], hit[rows], top * len(rows)
+    starts = np.flatnonzero(np.diff(assay)) + 1
+    for own, hits in zip(np.split(score, starts), np.split(hit, starts), strict=True):
+        size = top * len(own)
         if hits.any():
             cut = -np.partition(-own, int(size))[int(size)]
             above = own > cut
             shares.append((hits[above].sum() + hits[own == cut].mean() * (size - above.sum())) / hits.sum())
-    return float(np.mean(shares))
+    return shares
 
 
 def at_base_rates(rate: FloatArray, assay: IntArray, hit: BoolArray) -> FloatArray:
     """Scale the odds of each assay's predictions by one factor, so that they sum to its hits.
 
-    No history can predict how often a new assay hits. So a ranking is evaluated given that rate.
+    No history can predict how often a new assay hits. So a ranking is evaluated given that rate. ``assay``
+    is sorted.
     """
-    tests = np.bincount(assay)
+    starts = np.flatnonzero(np.diff(assay, prepend=-1))
+    tests = np.diff(starts, append=len(assay))
     # Half an outcome either way keeps an assay of no hits, or all hits, finite.
-    wanted = np.clip(np.bincount(assay, hit), 0.5, np.maximum(tests - 0.5, 0.5))
-    logit, shift = special.logit(np.clip(rate, 1e-12, 1 - 1e-12)), np.zeros(len(tests))
+    wanted = np.clip(np.add.reduceat(hit, starts, dtype=float), 0.5, np.maximum(tests - 0.5, 0.5))
+    odds = 1 / (1 / np.clip(rate, 1e-12, 1 - 1e-12) - 1)
     for _ in range(_NEWTON_STEPS):
-        scaled = special.expit(logit + shift[assay])
-        slope = np.bincount(assay, scaled * (1 - scaled))
-        step = np.divide(
-            wanted - np.bincount(assay, scaled), slope, out=np.zeros(len(tests)), where=slope > 0
-        )
+        scaled = odds / (1 + odds)
+        totals = np.add.reduceat(scaled, starts)
+        step = (wanted - totals) / np.maximum(totals - np.add.reduceat(scaled**2, starts), 1e-300)
         if np.abs(step).max() < 1e-6:
             break
-        shift += np.clip(step, -1.5, 1.5)
+        odds *= np.exp(np.clip(step, -1.5, 1.5)).repeat(tests)
     return scaled
-
-
-def log_score(chance: FloatArray, hit: BoolArray) -> float:
-    """Return the mean log probability given to what happened."""
-    return float(np.log(np.where(hit, chance, 1 - chance)).mean())

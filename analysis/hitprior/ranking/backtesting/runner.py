@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
+from warnings import catch_warnings
 
 import pandas as pd
 
-from hitprior.fitting.entry_points import fit
+from hitprior.fitting.methods import Algorithm
 from hitprior.fitting.ranker import Ranker
+from hitprior.fitting.result import Fit
 from hitprior.model.fitted import FittedModel
 from hitprior.model.specification import DEFAULT_PRIOR, Model, Names, as_model
 from hitprior.model.terms.structure_score import FINGERPRINT, StructureScore
+from hitprior.model.training import Training
 from hitprior.ranking.backtesting.calibration import describe_misfits, pool_splits
 from hitprior.ranking.backtesting.holdout import (
     NEW_ASSAYS,
@@ -19,14 +22,22 @@ from hitprior.ranking.backtesting.holdout import (
     held_out_assays,
     held_out_scaffolds,
 )
-from hitprior.ranking.backtesting.split import DESCRIPTOR_MODEL, FINGERPRINT_MODEL, RANKER, Fitter, Split
+from hitprior.ranking.backtesting.split import (
+    DESCRIPTOR_MODEL,
+    FINGERPRINT_MODEL,
+    RANKER,
+    Evaluation,
+    Fitter,
+    Split,
+)
 from hitprior.ranking.calibrating import default_descriptors, fit_ranker
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.runtime.progress import progress
+from hitprior.runtime.progress import hidden_progress, progress
 from hitprior.screens.assays.offset_error import error_columns
 from hitprior.screens.collection import Collection
-from hitprior_models import InputError
-from hitprior_models.arrays import BoolArray
+from hitprior.screens.outcomes import FEW_OUTCOMES
+from hitprior_models import ConvergenceWarning, InputError
+from hitprior_models.threads import map_each
 
 _METRICS = ["auc", "enrichment_1", "enrichment_10", "hits_in_top_10", "log_score"]
 _PAPER_DESCRIPTORS = ("logp", "fsp3", "heavy_atoms")
@@ -182,19 +193,35 @@ def run_backtest(
         fitters[DESCRIPTOR_MODEL] = partial(_fit_model, model.without(StructureScore))
     if library.has_structures:
         library = library.described(executor)
+    library, settings = (
+        replace(library, set_aside=None),
+        [NEW_ASSAYS, *[NEW_SCAFFOLDS] * library.has_structures],
+    )
+    keys = [(setting, split) for split in range(1, len(held_out) + 1) for setting in settings]
+
+    def evaluate(key: tuple[str, int]) -> Evaluation | InputError:
+        setting, split = key
+        unseen = held_out_scaffolds(library, seed, split) if setting == NEW_SCAFFOLDS else None
+        try:
+            with hidden_progress():
+                return Split.of(library, held_out[split - 1], unseen).evaluate(fitters)
+        except InputError as error:
+            return error
+
     evaluations, failures, warnings = {}, [], []
-    with progress("Backtest", len(held_out)) as advance:
-        for split, assays in enumerate(held_out, start=1):
-            settings: dict[str, BoolArray | None] = {NEW_ASSAYS: None}
-            if library.has_structures:
-                settings[NEW_SCAFFOLDS] = held_out_scaffolds(library, seed, split)
-            for setting, unseen in settings.items():
-                try:
-                    evaluations[setting, split] = found = Split.of(library, assays, unseen).evaluate(fitters)
-                    warnings += [f"Split {split}, {setting}: {warning}" for warning in found.warnings]
-                except InputError as error:
-                    failures.append(error)
-                    warnings.append(f"Split {split} is left out for {setting}: {error}")
+    is_small = library.compounds["n_tested"].sum() <= FEW_OUTCOMES
+    # Each evaluation tells of its own fits that did not converge.
+    with (
+        progress("Backtest", len(keys)) as advance,
+        catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        for (setting, split), found in zip(keys, map_each(evaluate, keys, at_once=is_small), strict=True):
+            if isinstance(found, InputError):
+                failures.append(found)
+                warnings.append(f"Split {split} is left out for {setting}: {found}")
+            else:
+                evaluations[setting, split] = found
+                warnings += [f"Split {split}, {setting}: {warning}" for warning in found.warnings]
             advance(1)
     if not any(setting == NEW_ASSAYS for setting, _ in evaluations):
         raise failures[0]
@@ -219,7 +246,8 @@ def _fit_ranker(predictors: Sequence[str], groups: Sequence[Sequence[str]], hist
 def _fit_model(model: Model, history: Collection) -> FittedModel:
     # Without the outcomes and the offsets' error, which a fit would spend time on.
     compounds = history.compounds.drop(columns=error_columns(history.compounds))
-    return fit(replace(history, compounds=compounds, outcomes=None), model)
+    training = Training.read(replace(history, compounds=compounds, outcomes=None), model)
+    return Fit.from_training(training, Algorithm(None, 0), with_mle=False)
 
 
 def _pool_bands(bands: pd.DataFrame) -> pd.DataFrame:

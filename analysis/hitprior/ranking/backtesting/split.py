@@ -1,8 +1,7 @@
 """One split of a backtest: fit to the history, and evaluate on the held-out outcomes."""
 
-import warnings
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,15 +10,16 @@ import pandas as pd
 from hitprior.model.fitted import FittedModel
 from hitprior.model.prediction import Prediction
 from hitprior.model.terms.structure_score import fingerprints_of
-from hitprior.ranking.backtesting.baselines import history_scores, scaffold_score
+from hitprior.ranking.backtesting.baselines import Batch, history_scores, scaffold_score
 from hitprior.ranking.backtesting.calibration import sum_by_group
 from hitprior.ranking.backtesting.holdout import scaffold_codes
-from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, log_score, share_of_hits
+from hitprior.ranking.backtesting.metrics import at_base_rates, discrimination, shares_of_hits
 from hitprior.ranking.candidates import on_model_scale
 from hitprior.screens.collection import Collection
-from hitprior.screens.outcomes import codes
-from hitprior_models import ConvergenceWarning, InputError
-from hitprior_models.arrays import BoolArray, FloatArray, IntArray
+from hitprior.screens.compounds import Compounds
+from hitprior.screens.outcomes import codes, counts
+from hitprior_models import InputError
+from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.inference.updating import mean_rates
 
 RANKER, DESCRIPTOR_MODEL, FINGERPRINT_MODEL = (
@@ -35,6 +35,7 @@ WITHOUT_HISTORY = {
     FINGERPRINT_MODEL: "descriptors + fingerprint",
 }
 _SIMILARITY_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 1.0)
+_OUTCOMES_IN_A_BATCH = 2_000_000
 
 type Fitter = Callable[[Collection], FittedModel]
 
@@ -54,7 +55,7 @@ class Split:
     """The same compounds in the history and in the future, with those to learn from and to evaluate on."""
 
     history: Collection
-    future: Collection
+    future: Compounds
     training: BoolArray
     evaluated: BoolArray
 
@@ -62,7 +63,7 @@ class Split:
     def of(cls, library: Collection, held_out: Sequence[str], unseen: BoolArray | None) -> "Split":
         """Split the assays. If compounds are marked ``unseen``, learn from the rest and evaluate on those."""
         history = library.with_assays(set(library.assays) - set(held_out))
-        future = library.with_assays(held_out)
+        future = Compounds.with_assays(library, held_out)
         training, evaluated = (part.compounds["n_tested"].to_numpy() > 0 for part in (history, future))
         if library.has_structures:
             usable = library.features["scaffold"].notna().to_numpy()
@@ -85,18 +86,24 @@ class Split:
         scores = (
             rates | self.baseline_scores() | {BASE_RATE: np.full(len(evaluated), hits.sum() / tests.sum())}
         )
-        compound, assay, hit = _outcomes(self.future, evaluated)
+        shares: dict[str, list[float]] = {name: [] for name in scores}
+        log_scores = dict.fromkeys([*rates, BASE_RATE], 0.0)
+        predicted = {name: np.zeros(len(evaluated)) for name in fitters}
+        for compound, assay, hit in _batches(self.future, evaluated):
+            for name, score in scores.items():
+                shares[name] += shares_of_hits(score[compound], assay, hit)
+                if name in log_scores:
+                    chance = at_base_rates(score[compound], assay, hit)
+                    log_scores[name] += np.log(np.where(hit, chance, 1 - chance)).sum() / tests.sum()
+                if name in predicted:
+                    predicted[name] += np.bincount(compound, chance, minlength=len(evaluated))
         past_hits = self.history.compounds["n_active"].to_numpy()[evaluated]
         measures, groups, bands = [], [], pd.DataFrame()
         for name, score in scores.items():
-            row = {"score": name, **discrimination(score[evaluated], hits, tests), "log_score": np.nan}
-            row["hits_in_top_10"] = share_of_hits(score[compound], assay, hit)
-            if name in rates or name == BASE_RATE:
-                chance = at_base_rates(score[compound], assay, hit)
-                row["log_score"] = log_score(chance, hit)
-            if name in fitters:
-                predicted = np.bincount(compound, chance, minlength=len(evaluated))[evaluated]
-                sums = sums.assign(stated=score[evaluated] * tests, predicted=predicted)
+            row = {"score": name, **discrimination(score[evaluated], hits, tests)}
+            row |= {"log_score": log_scores.get(name, np.nan), "hits_in_top_10": np.mean(shares[name])}
+            if name in predicted:
+                sums = sums.assign(stated=score[evaluated] * tests, predicted=predicted[name][evaluated])
                 groups.append(sum_by_group(sums, score[evaluated], past_hits).assign(score=name))
             if name == RANKER and similarity is not None:
                 prior = rates[WITHOUT_HISTORY[RANKER]]
@@ -112,10 +119,11 @@ class Split:
         """Return each model's rates with history and without, the ranker's similarities, and any problems."""
         rates: dict[str, FloatArray] = {}
         training, similarity, problems = self.history.take(self.training), None, []
+        # The structures are described, and a fit would check a sample of them again.
+        training = replace(training, compounds=training.compounds.drop(columns="smiles", errors="ignore"))
         for name, fitter in fitters.items():
             try:
-                with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                    fitted = fitter(training)
+                fitted = fitter(training)
             except InputError as error:
                 if name != FINGERPRINT_MODEL:
                     raise
@@ -134,8 +142,8 @@ class Split:
         """Return the scores in common use, from the same history."""
         scores = history_scores(self.history.compounds)
         if self.history.has_structures:
-            outcomes = _outcomes(self.history, self.training)
-            scores["scaffold score"] = scaffold_score(scaffold_codes(self.history), *outcomes)
+            batches = _batches(self.history, self.training)
+            scores["scaffold score"] = scaffold_score(scaffold_codes(self.history), batches)
             scores["PAINS"] = (self.history.features["pains_filter"].fillna("") != "").to_numpy(float)
         return scores
 
@@ -158,10 +166,17 @@ def _by_similarity(sums: pd.DataFrame, similarity: FloatArray) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _outcomes(part: Collection, rows: BoolArray) -> tuple[IntArray, IntArray, BoolArray]:
-    """Return the compound, the assay and whether it was a hit, for each outcome of these rows."""
+def _batches(part: Compounds, rows: BoolArray) -> Iterator[Batch]:
+    """Yield the outcomes of these rows, a few assays at a time."""
     assert part.outcomes is not None
-    compound = codes(part.outcomes, "compound_id")
-    kept = rows[compound]
-    assay, hit = codes(part.outcomes, "assay")[kept], part.outcomes["outcome"].to_numpy()[kept] != 0
-    return compound[kept].astype(np.int64), assay.astype(np.int64), hit
+    compound, assay = (codes(part.outcomes, name) for name in ("compound_id", "assay"))
+    batch_of = (counts(part.outcomes, "assay")[1].cumsum() // _OUTCOMES_IN_A_BATCH).astype(np.int16)
+    batch = np.where(rows[compound], batch_of[assay], -1)
+    for number in np.unique(batch_of):
+        if len(own := np.flatnonzero(batch == number)):
+            own = own[np.argsort(assay[own], kind="stable")]
+            yield (
+                compound[own].astype(np.int64),
+                assay[own].astype(np.int64),
+                part.outcomes["outcome"].to_numpy()[own] != 0,
+            )

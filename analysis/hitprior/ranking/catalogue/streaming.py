@@ -17,12 +17,14 @@ import pandas as pd
 import rdkit
 
 from hitprior import __version__
+from hitprior.chemistry.features import FLAG_FEATURES
 from hitprior.io.layout import Layout
 from hitprior.io.paths import check_not_input, checksum_files, find_files
 from hitprior.model.fitted import FittedModel, require_fit
 from hitprior.ranking.candidates import as_candidates, check_history, on_model_scale
 from hitprior.ranking.catalogue.parts import PartNote, Parts, read_note
 from hitprior.ranking.catalogue.pieces import Pieces
+from hitprior.ranking.inputs import with_flags
 from hitprior.ranking.picking import Budget
 from hitprior.ranking.ranked_table import THRESHOLD, Criteria, Ranking
 from hitprior.ranking.scoring import SUBTOTALS, count_statuses, describe_scores, model_id, score
@@ -182,14 +184,15 @@ class _Totals:
         if self.job.budget is not None:
             self.best = self.job.best_of(pd.concat([self.best, rows], ignore_index=True))
 
-    def result(self, n_resumed: int) -> Catalogue:
+    def result(self, n_resumed: int, executor: Executor | None) -> Catalogue:
         facts, warnings = describe_scores(self.job.fit, self.job.criteria, self.tally, self.unused)
         facts, warnings = facts | self.facts, warnings + self.warnings
         if self.best is None:
             facts["Order"] = "that of the input"
             top = None
         else:
-            top = Ranking.of(self.job.criteria.ranked(self.best).reset_index(drop=True), facts, warnings)
+            best = with_flags(self.job.criteria.ranked(self.best).reset_index(drop=True), executor)
+            top = Ranking.of(best, facts, warnings)
         return Catalogue(self.n_rows, self.tally["ok"], n_resumed, top, facts, warnings)
 
 
@@ -218,7 +221,7 @@ def _score_into(
             parts.write(number, rows, note)
             advance(1)
     parts.check_count(totals.n_rows, pieces.n_rows)
-    return totals.result(n_resumed)
+    return totals.result(n_resumed, executor)
 
 
 def _score_pieces(
@@ -238,7 +241,9 @@ def _score_piece(job: _Job, piece: tuple[int, Screen]) -> tuple[pd.DataFrame, Pa
     first, screen = piece
     with limit_jobs(1), hidden_progress():
         candidates = on_model_scale(as_candidates(screen, job.fit), job.fit)
-        rows = score(job.fit, candidates, job.criteria)
+        rows = score(
+            job.fit, candidates, job.criteria, flags=job.budget.flags if job.budget else FLAG_FEATURES
+        )
     rows = rename_clashing(rows, ["input_row"]).assign(input_row=np.arange(first, first + len(rows)))
     rows = rows.astype(dict.fromkeys(rows.select_dtypes("category"), "str"))
     # What was left out is a running total for each file.

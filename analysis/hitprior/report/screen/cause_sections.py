@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hitprior import plot
 from hitprior.patterns.enriched import Chemotypes
 from hitprior.plot import style
+from hitprior.plot.effect_curves import draw_curves
 from hitprior.report.page.blocks import Block, Bullets, Interval, Note, Paragraph, Picture, Section, Table
-from hitprior.report.page.phrases import counted, picture, rate, series
+from hitprior.report.page.phrases import counted, rate, series
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.curve_shapes import Stretch
 from hitprior.workflows.screen_effects import Ratio
@@ -17,14 +17,14 @@ _LEADING_SENTENCES = 2
 
 def main_figure(study: Study) -> Picture | None:
     """Draw the hit rate along each descriptor that was chosen."""
-    over_assays = None if isinstance(study.jackknife, Absent) else study.jackknife
+    over_assays = not isinstance(study.jackknife, Absent)
     caption = (
         "The hit rate along each property that matters, with the others allowed for. The line is the model, "
         "and the filled dots are what was observed. Blue shows how sure the line is for these assays"
         f"{', and orange for assays in general' if over_assays else ''}."
     )
-    found = picture("effects", lambda: plot.effects(study.posterior, jackknife=over_assays), caption)
-    return found if isinstance(found, Picture) and study.posterior.spec.descriptors else None
+    curves = study.effects.curves
+    return Picture("effects", draw_curves(study.posterior, curves), caption) if curves else None
 
 
 def causes_section(study: Study) -> Section:

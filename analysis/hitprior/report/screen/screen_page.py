@@ -4,12 +4,15 @@ import json
 import warnings
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from hitprior.chemistry.descriptors import DESCRIPTORS
+from hitprior.chemistry.features import BITS, COMPUTED, FLAG_FEATURES
 from hitprior.evaluation.followup import read_follow_up
 from hitprior.fitting.storage import RANKER_FILE
 from hitprior.ranking.writers import write_ranking
@@ -27,13 +30,14 @@ from hitprior.report.screen.data_sections import confirmation_section, data_sect
 from hitprior.report.screen.effect_sections import effects_section, ratio_table
 from hitprior.report.screen.selection_sections import comparison_section, degree_section, stepwise_section
 from hitprior.report.screen.spread_sections import spread_section
-from hitprior.runtime.outputs import PathLike
-from hitprior.runtime.progress import progress
+from hitprior.runtime.outputs import PathLike, resolve_path
 from hitprior.runtime.stopwatch import Stopwatch
 from hitprior.runtime.text import listed
 from hitprior.screens.collection import Collection
+from hitprior.screens.describing import reusing
+from hitprior.screens.protocol import Protocol
 from hitprior.screens.screen import Screen
-from hitprior.screens.stored import write_library
+from hitprior.screens.stored import read_structures, write_library
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior.workflows.screen_ranking import RankingStudy, run_ranking
@@ -77,8 +81,23 @@ def screen_report(
         raise InputError(
             f"screen_report takes a Collection, not a {type(library).__name__}. Call hp.prepare first."
         )
-    with report_folder(out) as folder:
-        return write_screen_report(folder, library, options or ReportOptions(), {}, Stopwatch(), executor)
+    options = options or ReportOptions()
+    with report_folder(out) as folder, describing_once(out, options, library.protocol):
+        return write_screen_report(folder, library, options, {}, Stopwatch(), executor)
+
+
+def describing_once(
+    out: PathLike, options: ReportOptions, protocol: Protocol
+) -> AbstractContextManager[None]:
+    """Inside the block, parse a structure once at most, and not at all if the report in ``out`` has it."""
+    return reusing(read_structures(resolve_path(out)), _features(options, protocol))
+
+
+def _features(options: ReportOptions, protocol: Protocol) -> list[str]:
+    named = [*options.descriptors, *options.covariates, *["ionisation"] * (protocol.ionisation is not None)]
+    return list(
+        dict.fromkeys([*DESCRIPTORS, BITS, *FLAG_FEATURES, *(name for name in named if name in COMPUTED)])
+    )
 
 
 def write_screen_report(
@@ -97,18 +116,17 @@ def write_screen_report(
         # The page tells of each fit that has not converged.
         warnings.simplefilter("ignore", ConvergenceWarning)
         study = run_study(library, options, timed)
-        with timed("backtest and ranking"):
-            ranking = run_ranking(study, executor)
-    with timed("figures"), progress("Drawing", None):
+        ranking = run_ranking(study, timed, executor)
+    with timed("figures"):
         how, record = _provenance(study, layout)
         page = _page(study, ranking, how)
-    with timed("page"), progress("Writing the report", None):
+    with timed("page"):
         render(page, folder)
     with timed("model and ranked list"):
         write_ranking(ranking.ranked, folder / "ranked.csv")
         ranking.posterior.save(folder / "model.nc")
         ranking.ranker.save(folder / RANKER_FILE)
-        write_library(ranking.library, folder)
+        write_library(ranking.library.with_features(_features(options, library.protocol), executor), folder)
     # Apart from the summary, which the same seed reproduces byte for byte.
     (folder / "timings.json").write_text(json.dumps(timed.seconds, indent=2) + "\n", encoding="utf-8")
     return write_summary(folder, page, _summary(study) | {"ranking": _ranking_summary(ranking)} | record)

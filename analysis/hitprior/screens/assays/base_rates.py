@@ -9,7 +9,15 @@ from scipy.sparse.linalg import LinearOperator, gmres
 from scipy.special import expit, logit
 
 from hitprior.runtime.text import quoted
-from hitprior.screens.outcomes import codes, counts, mean_over_assays, sum_over_assays, sum_over_compounds
+from hitprior.screens.outcomes import (
+    codes,
+    counts,
+    hits_in,
+    mean_over_assays,
+    sum_over_assays,
+    sum_over_compounds,
+    where,
+)
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels.pairs import linked_assays
 
@@ -111,14 +119,16 @@ def _odds_ratios(outcomes: pd.DataFrame, tested: IntArray) -> FloatArray:
     likely as the reverse. Summed over ``k`` and over compounds, that gives linear equations in ``e``.
     A compound that always hits, or never does, adds nothing to them.
     """
-    hits, n_hits = outcomes[outcomes["outcome"] != 0], counts(outcomes, "compound_id")[0]
+    hits, n_hits = hits_in(outcomes), counts(outcomes, "compound_id")[0]
+    of_hitters = where(outcomes, (n_hits > 0)[codes(outcomes, "compound_id")])
     ratios = prior_ratios = np.ones(len(tested))
+    n_tested = sum_over_assays(outcomes, ratios)
     for _ in range(_ROUNDS if len(outcomes) else 0):
-        weights = 1 / np.maximum(sum_over_assays(outcomes, ratios), 1e-300)
-        ratios = _balance(outcomes, hits, weights, n_hits, prior_ratios, ratios)
+        weights = 1 / np.maximum(sum_over_assays(of_hitters, ratios), 1e-300)
+        ratios = _balance(of_hitters, hits, weights, n_hits, prior_ratios, ratios)
         # Shrinking every assay toward one level would hide part of the difference between the assays of
         # two sub-libraries. So each is shrunk toward the assays that share its compounds.
-        neighbours = sum_over_compounds(outcomes, mean_over_assays(outcomes, ratios))
+        neighbours = sum_over_compounds(outcomes, sum_over_assays(outcomes, ratios) / np.maximum(n_tested, 1))
         prior_ratios = np.divide(
             neighbours, tested, out=np.full(len(tested), ratios.mean()), where=tested > 0
         )

@@ -11,7 +11,14 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from hitprior.screens.assays.base_rates import PRIOR_HITS, AssayScale
-from hitprior.screens.outcomes import codes, counts, mean_over_assays, sum_over_assays, sum_over_compounds
+from hitprior.screens.outcomes import (
+    codes,
+    counts,
+    hits_in,
+    mean_over_assays,
+    sum_over_assays,
+    sum_over_compounds,
+)
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels.pairs import add_to_cells
 
@@ -78,7 +85,7 @@ def _moments(
     An assay's share of a compound's expected hits is the derivative of that compound's offset in the
     assay's log odds. The second moment is weighted by the expected hits; the mean is not.
     """
-    hits, size = outcomes[outcomes["outcome"] != 0], int(groups.max()) + 1
+    hits, size = hits_in(outcomes), int(groups.max()) + 1
     discordant, overlap, total_shares = np.zeros((size, size)), np.zeros((size, size)), np.zeros(size)
     for start in range(0, len(exposure), _CELLS_IN_A_CHUNK // size):
         expected = exposure[start : start + _CELLS_IN_A_CHUNK // size, None]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from hitprior.screens.outcomes import counts, sum_over_compounds
+from hitprior.screens.outcomes import counts, hits_in, sum_over_compounds
 from hitprior_models.arrays import FloatArray
 
 
@@ -19,7 +19,7 @@ def assay_slope_sd(outcomes: pd.DataFrame, log_odds: FloatArray) -> float:
     total, first, second = (sum_over_compounds(outcomes, rates * centred**power) for power in range(3))
     mean = first / np.maximum(total, 1e-300)
     information = hits * (second / np.maximum(total, 1e-300) - mean**2)
-    gradient = sum_over_compounds(outcomes[outcomes["outcome"] != 0], centred) - hits * mean
+    gradient = sum_over_compounds(hits_in(outcomes), centred) - hits * mean
     informative = information > 1e-6
     if informative.sum() < 2:
         return 0.0

@@ -1,4 +1,4 @@
-"""Apply a protocol to a screen, in the order of Hansson et al."""
+"""Apply a protocol to a screen."""
 
 from concurrent.futures import Executor
 
@@ -73,9 +73,8 @@ def prepare(
 
     status = screen.compounds["status"]
     cleaning.keep_usable("usable rows", (status == OK).to_numpy(), status, "Fix the input.")
-    # Before the descriptors, which an untested compound does not need.
+    # Before the descriptors, which a compound with too few tests does not need.
     cleaning.keep_compounds("compounds with an outcome", cleaning.tested > 0, "not tested", "Give outcomes.")
-    properties = apply_property_rules(cleaning, protocol, executor)
     if (least := protocol.min_tested) > 1:
         reasons = "n_tested is " + pd.Series(cleaning.tested).astype("str")
         most = cleaning.tested[cleaning.kept].max()
@@ -85,6 +84,7 @@ def prepare(
         cleaning.keep_compounds(
             f"tested in at least {least:,} assays", cleaning.tested >= least, reasons, remedy
         )
+    properties = apply_property_rules(cleaning, protocol, executor)
 
     if (n_unusable := cleaning.faults.total()) > _NOTABLE_LOSS * len(screen.compounds):
         ((reason, count),) = cleaning.faults.most_common(1)

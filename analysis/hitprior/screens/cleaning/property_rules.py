@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.chemistry.features import structure_features
 from hitprior.io.compound_columns import OK
 from hitprior.runtime.advice import advice
 from hitprior.runtime.text import quoted
 from hitprior.screens.cleaning.attrition import Cleaning
+from hitprior.screens.describing import features_of
 from hitprior.screens.protocol import Protocol
 from hitprior_models import InputError
 
@@ -86,9 +86,9 @@ def apply_property_rules(cleaning: Cleaning, protocol: Protocol, executor: Execu
 
 def _compute_descriptors(cleaning: Cleaning, names: list[str], executor: Executor | None) -> pd.DataFrame:
     compounds = cleaning.screen.compounds
-    described = structure_features(
-        compounds.loc[cleaning.kept, "smiles"].fillna(""), names, executor
-    ).reindex(compounds.index)
+    described = features_of(compounds.loc[cleaning.kept, "smiles"].fillna(""), names, executor).reindex(
+        compounds.index
+    )
     status = described["status"]
     remedy = advice("Check the column taken for structures, and name another with {Layout.smiles_column}.")
     cleaning.keep_usable("usable structure", (status == OK).to_numpy(), status, remedy)

@@ -10,6 +10,8 @@ SPEED = [
     "descriptors",
     "study",
     "report",
+    "report_growth",
+    "last_release",
     "raw_outcomes",
     "wide_tables",
     "scoring",

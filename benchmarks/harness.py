@@ -1,6 +1,7 @@
 """Time a step, watch its memory and print a table."""
 
 import os
+import subprocess
 import sys
 import threading
 import time
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+COMMAND = "import sys; from hitprior.cli import main; sys.exit(main())"
 
 
 @dataclass(frozen=True)
@@ -21,14 +24,15 @@ class Measured[T]:
     peak_gb: float
 
 
-def measure[T](step: Callable[[], T]) -> Measured[T]:
-    peak = _resident_bytes()
+def measure[T](step: Callable[[], T], own: bool = True) -> Measured[T]:
+    """Without ``own``, only the children's memory counts."""
+    peak = _resident_bytes(own)
     finished = threading.Event()
 
     def watch() -> None:
         nonlocal peak
         while not finished.wait(0.1):
-            peak = max(peak, _resident_bytes())
+            peak = max(peak, _resident_bytes(own))
 
     watcher = threading.Thread(target=watch)
     watcher.start()
@@ -39,7 +43,15 @@ def measure[T](step: Callable[[], T]) -> Measured[T]:
     finally:
         finished.set()
         watcher.join()
-    return Measured(value, seconds, max(peak, _resident_bytes()) / 1e9)
+    return Measured(value, seconds, max(peak, _resident_bytes(own)) / 1e9)
+
+
+def run(script: str, *arguments: object, environment: Mapping[str, str] | None = None) -> Measured[object]:
+    """Run in a new process, so that the time includes start-up."""
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return measure(
+        lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment), own=False
+    )
 
 
 def show(title: str, rows: Sequence[Mapping[str, object]]) -> None:
@@ -71,10 +83,10 @@ def _cell(value: object) -> str:
     return str(value)
 
 
-def _resident_bytes() -> int:
+def _resident_bytes(own: bool) -> int:
     total = 0
     this = psutil.Process()
-    for process in [this, *this.children(recursive=True)]:
+    for process in [*[this] * own, *this.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             total += process.memory_info().rss
     return total

@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 
 from hitprior_models.families.family import FAMILIES, Family
 from hitprior_models.families.updated_rates import History
+from hitprior_models.inference.interpolated import interpolated_log_pmf
 from hitprior_models.pymc.distribution import distribution_of
 
 
@@ -148,3 +149,12 @@ def test_pymc_can_truncate_it(family, values, rates):
         np.exp(pm.logp(truncated, np.arange(1, 13)).eval()), pmf / pmf.sum(), rtol=2e-3
     )
     assert pm.draw(truncated, 20, random_seed=0).min() >= 1
+
+
+@pytest.mark.parametrize("key", [key for key, (values, _) in RATES.items() if len(values) == 2])
+def test_the_interpolated_pmf_is_the_exact_one_however_wide_the_draws(family, values):
+    spreads = np.geomspace(1e-3, 2, 40) * (np.arange(40) > 0)
+    draws = values[:, None, None] + spreads[:, None] * np.random.default_rng(0).normal(size=(2, 40, 500))
+    y, n = np.resize([0.0, 1, 7, 300], 40), np.resize([20.0, 1, 25, 700], 40)
+    exact = family.log_pmf(y[:, None], n[:, None], draws)
+    np.testing.assert_allclose(interpolated_log_pmf(family, y, n, draws), exact, rtol=0, atol=1e-5)

@@ -179,11 +179,10 @@ def test_a_vendors_file_is_set_against_the_deck(tmp_path):
 
 
 def test_the_tails_are_compared_and_a_beta_is_found_to_be_one(bent):
-    assert bent.tails.gain < 2 * bent.tails.error
+    assert bent.tails.gain < 0 or not bent.tails.is_clear
     assert "logit-normal" in comparison_section(bent).findings[-1]
 
 
-@pytest.mark.filterwarnings("ignore::hitprior.ConvergenceWarning")
 def test_with_two_assays_the_logit_normal_is_not_left_to_nuts():
     logp = np.linspace(-1, 5, 1500)
     study = study_of(0.02 * 1.5 ** (logp - 2), logp, n_assays=2)

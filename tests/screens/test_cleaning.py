@@ -85,7 +85,7 @@ def test_the_rules_match_a_plain_implementation_and_account_for_every_row(rows, 
     assert sorted([*table.index, *library.rejected.compound_id]) == sorted({row[0] for row in rows})
 
 
-def test_the_papers_rules_run_in_the_papers_order():
+def test_the_papers_rules_all_run_and_the_number_of_tests_comes_before_the_structures():
     smiles = [
         "NCCc1ccccc1",
         "OC(=O)c1ccccc1",
@@ -104,11 +104,11 @@ def test_the_papers_rules_run_in_the_papers_order():
     library = hp.prepare(hp.read_screen(table), replace(hp.Protocol.named("paper"), assay_size_above=5))
     removed = library.attrition.set_index("rule").removed_compounds
     assert list(removed[removed > 0].items()) == [
+        ("tested in at least 15 assays", 1),
         ("usable structure", 1),
         ("heavy atoms from 6 to 45", 1),
         ("logP from -2 to 6", 1),
         ("ionisation neutral or acid or base", 2),
-        ("tested in at least 15 assays", 1),
     ]
     assert library.compounds.n_tested.tolist() == [15]
     assert "assay_offset" not in library.compounds

@@ -81,9 +81,7 @@ class Learner:
             rates = np.tile(np.append(hit, rate), (WIDTH, 1))
             used = np.unique(self.features[rows].indices)
             targets = np.stack([counts, rates, offsets], axis=1, dtype=np.float32)
-            fitted = ridge_logistic(
-                design[:, used], np.ones(len(used)), targets, np.full(len(rows) + 1, -1), 1
-            )[:, 0]
+            fitted = ridge_logistic(design[:, used], np.ones(len(used)), targets)[:, 0]
             weights[used] += fitted[:, 1:].T
             levels += fitted[:, 0]
         return self.features @ weights + (self.offset[:, None] + levels).astype(np.float32)
@@ -97,9 +95,7 @@ def _assay_scores(outcomes: pd.DataFrame, structure: sparse.csr_array) -> FloatA
         members = outcomes["assay"].cat.categories.isin(group).astype(float)
         tested = sum_over_assays(outcomes, members)
         target[0], target[1] = tested > 0, hits @ members / np.maximum(tested, 1)
-    fitted = ridge_logistic(
-        structure, np.ones(structure.shape[1]), targets, np.full(structure.shape[0], -1), 1
-    )
+    fitted = ridge_logistic(structure, np.ones(structure.shape[1]), targets)
     return _standardised(structure @ fitted[:, 0, 1:].T.astype(np.float32))
 
 

@@ -131,10 +131,10 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
         )
     full, search = fit.regression(), _StepwiseSearch(_candidates(fit, library))
     order, rows = search.order(library.compounds, remember=True), fit.training_rows()
-    is_small, library = len(library.outcomes) <= FEW_OUTCOMES, replace(library, set_aside=None)
+    is_small = len(library.outcomes) <= FEW_OUTCOMES
 
     def without(name: str) -> tuple[Optimum, list[str]]:
-        rest = library.with_assays(set(library.assays) - set(assigned[name])).compounds
+        rest = library.for_refitting(set(library.assays) - set(assigned[name])).compounds
         try:
             return maximise(_with_counts(full, fit.spec, rows, rest), fit.optimum), search.order(rest)
         except InputError as error:

@@ -1,6 +1,6 @@
 """A score from Morgan fingerprints, cross-fitted so that no compound's score has seen its own outcomes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -60,14 +60,14 @@ class Fingerprints:
         return sum(counts, np.zeros(N_BITS, np.int64))
 
     @classmethod
-    def of_bits(cls, bits: Sequence[bytes | None]) -> "Fingerprints":
+    def of_bits(cls, bits: Iterable[bytes | None]) -> "Fingerprints":
         """Return the fingerprints of what `morgan_bits` gave."""
         rows = [row if isinstance(row, bytes) else b"" for row in bits]
         lengths = np.array([len(row) // BIT.itemsize for row in rows], dtype=np.int32)
         columns = np.frombuffer(b"".join(rows), BIT).astype(np.int32)
         starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
         shares = np.repeat(np.reciprocal(np.maximum(lengths, 1), dtype=np.float32), lengths)
-        design = sparse.csr_array((shares, columns, starts), shape=(len(bits), N_BITS))
+        design = sparse.csr_array((shares, columns, starts), shape=(len(rows), N_BITS))
         design.sum_duplicates()
         # The root of each bit's share has unit length, so size alone cannot make a molecule score high.
         np.sqrt(design.data, out=design.data)
@@ -135,41 +135,27 @@ def train_scores(
     """Return a score for each set of records, and the slopes (sets × variables) fitted along with it."""
     spreads = np.maximum(variables.std(axis=1), 1e-300)
     centres, size = variables.mean(axis=1), variables.shape[1]
-    dense = sparse.csr_array(((variables.T - centres) / spreads).astype(np.float32))
+    dense = (variables.T - centres) / spreads
     scales = np.full(len(variables), _DESCRIPTOR_SCALE)
-    targets = np.array(
-        [
-            [
-                _effective_tests(each.n_active, each.n_tested),
-                each.n_active / np.maximum(each.n_tested, 1),
-                each.offset,
-            ]
-            for each in records
-        ],
-        np.float32,
-    )
+    targets = np.empty((len(records), 3, size), np.float32)
+    for target, each in zip(targets, records, strict=True):
+        hits, tests = each.n_active, each.n_tested
+        target[:] = _effective_tests(hits, tests), hits / np.maximum(tests, 1), each.offset
     if fingerprints is None:
-        return [None] * len(records), ridge_logistic(dense, scales, targets, np.full(size, -1), 1)[
-            :, 0, 1:
-        ] / spreads
+        fitted = ridge_logistic(sparse.csr_array((size, 0)), scales, targets, dense=dense)
+        return [None] * len(records), fitted[:, 0, 1:] / spreads
     targets[:, 0] *= fingerprints.folds >= 0
     tested = targets[:, 0].any(axis=0)
     counts = fingerprints.structures_by_bit(tested)
-    bits = np.flatnonzero(counts >= FEWEST_STRUCTURES)
-    design = sparse.vstack(
-        [sparse.hstack([dense[rows], block[:, bits]], "csr") for rows, block in fingerprints.blocks()], "csr"
-    )
-    scales = np.append(scales, np.full(len(bits), WEIGHT_SCALE))
-    fitted = ridge_logistic(design, scales, targets, fingerprints.folds, N_FOLDS)
-    weights = np.zeros((len(records), N_FOLDS, N_BITS))
-    weights[..., bits] = fitted[..., 1 + len(variables) :]
+    scales = np.append(scales, WEIGHT_SCALE * (counts >= FEWEST_STRUCTURES))
+    fitted = ridge_logistic(fingerprints.design, scales, targets, fingerprints.folds, N_FOLDS, dense)
     common = counts >= max(FEWEST_STRUCTURES, _COMMON_SHARE * tested.sum())
     scores = [
-        FingerprintScore(own, each[:, 0].copy(), FEWEST_STRUCTURES, common)
-        for own, each in zip(weights, fitted, strict=True)
+        FingerprintScore(each[:, -N_BITS:].copy(), each[:, 0].copy(), FEWEST_STRUCTURES, common)
+        for each in fitted
     ]
     # A few slopes cannot learn single compounds, so the folds share them.
-    return [*scores], fitted[..., 1 : 1 + len(variables)].mean(axis=1) / spreads
+    return [*scores], fitted[..., 1:-N_BITS].mean(axis=1) / spreads
 
 
 def _effective_tests(hits: FloatArray, tests: FloatArray) -> FloatArray:

@@ -36,6 +36,7 @@ _LEAST_RATIO = 1.5
 _PRIOR_HITS = 2.0
 # A bit of more compounds than this is taken to be one fragment; in a rarer one, other fragments would matter.
 _MOST_REREAD = 1500
+_MEMBERS_AT_A_TIME = 2_000_000
 _COLUMNS = [
     "kind",
     "smiles",
@@ -130,11 +131,13 @@ def chemotypes(
     scaffold, scaffolds = pd.factorize(deck.rows.features["scaffold"].replace("", None))
     has_rings = np.flatnonzero(scaffold >= 0)
     by_scaffold = sparse.csr_array(
-        (np.ones(len(has_rings), bool), (scaffold[has_rings], has_rings)), (len(scaffolds), len(deck))
+        (np.ones(len(has_rings), bool), np.array([scaffold[has_rings], has_rings], np.int32)),
+        (len(scaffolds), len(deck)),
     )
-    members = sparse.vstack([deck.fingerprints.design.astype(bool).T, by_scaffold], "csr")
+    members = sparse.vstack([deck.fingerprints.design.astype(bool, copy=False).T.tocsr(), by_scaffold], "csr")
     tried = np.flatnonzero(np.diff(members.indptr) >= _FEWEST_COMPOUNDS)
-    tests = null.test(members[tried], ends).set_axis(tried)
+    pieces = np.array_split(tried, min(members.nnz // _MEMBERS_AT_A_TIME, len(tried)) or 1)
+    tests = pd.concat([null.test(members[piece], ends) for piece in pieces]).set_axis(tried)
     passes = (stats.false_discovery_control(tests["p"]) <= fdr) & (tests["lower"] > _LEAST_RATIO)
     rows, drawings, is_covered = [], [], np.zeros(len(deck), bool)
     for number in tests[passes].sort_values(["p", "ratio"], ascending=[True, False]).index:

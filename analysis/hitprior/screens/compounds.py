@@ -81,6 +81,8 @@ class Compounds:
         """Return the rows at these positions, or under this mask, with their offsets as they are."""
         index = np.asarray(rows)
         positions = np.arange(len(self.compounds))[index if index.size else slice(0)]
+        if np.array_equal(positions, np.arange(len(self.compounds))):
+            return replace(self, compounds=self.compounds.reset_index(drop=True))
         if len(np.unique(positions)) < len(positions):
             raise InputError("A collection holds each compound once, but the rows to take repeat.")
         return replace(

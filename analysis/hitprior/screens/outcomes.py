@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hitprior.screens.screen import Results
-from hitprior_models.arrays import BoolArray, FloatArray, IntArray
-from hitprior_models.kernels.pairs import count_pairs, sum_over_partners
+from hitprior_models.arrays import FloatArray, IntArray
+from hitprior_models.kernels.pairs import count_pairs, recoded_pairs, sum_over_partners
 
 # Work that copies the outcomes runs in several threads at once only up to this many.
 FEW_OUTCOMES = 20_000_000
@@ -46,27 +46,24 @@ def from_codes(
 def of_assays(outcomes: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Return the outcomes in these assays, with the compounds' codes unchanged."""
     levels = _levels(sorted(names))
-    assays = codes(outcomes, "assay")
-    assays = levels.categories.get_indexer(outcomes["assay"].cat.categories).astype(assays.dtype)[assays]
-    keep = assays >= 0
-    rows, labels = codes(outcomes, "compound_id")[keep], outcomes["outcome"].to_numpy()[keep]
-    return _table(rows, outcomes["compound_id"].dtype, assays[keep], levels, labels)
+    moved = levels.categories.get_indexer(outcomes["assay"].cat.categories)
+    rows, assays, labels = _recoded(outcomes, np.arange(size_of(outcomes, "compound_id")), moved)
+    return _table(rows, outcomes["compound_id"].dtype, assays, levels, labels)
 
 
-def of_compounds(outcomes: pd.DataFrame, positions: IntArray) -> pd.DataFrame:
-    """Return the outcomes of the compounds at these positions, coded in that order."""
+def of_compounds(outcomes: pd.DataFrame, positions: IntArray, *, recode: bool = True) -> pd.DataFrame:
+    """Return the outcomes of the compounds at these positions, coded in that order or as they were."""
     ids = outcomes["compound_id"].cat.categories
-    moved = np.full(len(ids), -1, np.int32)
-    moved[positions] = np.arange(len(positions))
-    rows = moved[codes(outcomes, "compound_id")]
-    keep = rows >= 0
-    assays, labels = codes(outcomes, "assay")[keep], outcomes["outcome"].to_numpy()[keep]
-    return _table(rows[keep], _levels(ids[positions]), assays, outcomes["assay"].dtype, labels)
+    moved = np.full(len(ids), -1)
+    moved[positions] = np.arange(len(positions)) if recode else positions
+    rows, assays, labels = _recoded(outcomes, moved, np.arange(size_of(outcomes, "assay")))
+    levels = _levels(ids[positions]) if recode else outcomes["compound_id"].dtype
+    return _table(rows, levels, assays, outcomes["assay"].dtype, labels)
 
 
 def joined(first: pd.DataFrame, second: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
     """Return the outcomes of two sets of compounds in the same assays. ``ids`` are those of both."""
-    n_first = np.int32(len(first["compound_id"].cat.categories))
+    n_first = np.int32(size_of(first, "compound_id"))
     rows = np.concatenate(
         [codes(first, "compound_id"), codes(second, "compound_id") + n_first], dtype=np.int32
     )
@@ -77,7 +74,7 @@ def joined(first: pd.DataFrame, second: pd.DataFrame, ids: pd.Series) -> pd.Data
 
 def assays_hit(outcomes: pd.DataFrame) -> pd.Series:
     """Return the names of the assays that each compound hit, as one text."""
-    hits, size = hits_in(outcomes), len(outcomes["compound_id"].cat.categories)
+    hits, size = hits_in(outcomes), size_of(outcomes, "compound_id")
     rows, assays = codes(hits, "compound_id"), codes(hits, "assay")
     names = pa.array(list(outcomes["assay"].cat.categories), pa.large_string()).take(
         assays[np.lexsort((assays, rows))]
@@ -90,7 +87,7 @@ def assays_hit(outcomes: pd.DataFrame) -> pd.Series:
 def hit_matrix(outcomes: pd.DataFrame) -> sparse.csr_array:
     """Return compounds × assays, with 1 for a hit."""
     hits = hits_in(outcomes)
-    shape = tuple(len(outcomes[name].cat.categories) for name in ("compound_id", "assay"))
+    shape = tuple(size_of(outcomes, name) for name in ("compound_id", "assay"))
     return sparse.csr_array(
         (np.ones(len(hits), np.float32), (codes(hits, "compound_id"), codes(hits, "assay"))), shape
     )
@@ -101,33 +98,31 @@ def codes(outcomes: pd.DataFrame, column: str) -> NDArray[np.signedinteger]:
     return outcomes[column].array.codes
 
 
+def size_of(outcomes: pd.DataFrame, column: str) -> int:
+    """Return how many compounds or assays there are, those without an outcome included."""
+    return len(outcomes[column].dtype.categories)
+
+
 def counts(outcomes: pd.DataFrame, by: str) -> tuple[IntArray, IntArray]:
     """Return how many outcomes are hits, and how many there are, for each compound or assay."""
-    size = len(outcomes[by].cat.categories)
+    size = size_of(outcomes, by)
     return count_pairs(codes(outcomes, by), outcomes["outcome"].to_numpy(), size)
-
-
-def where(outcomes: pd.DataFrame, keep: BoolArray) -> pd.DataFrame:
-    """Return the marked outcomes. Indexing by a mask would add an index that is larger than they are."""
-    rows, assays = (codes(outcomes, name)[keep] for name in ("compound_id", "assay"))
-    labels = outcomes["outcome"].to_numpy()[keep]
-    return _table(rows, outcomes["compound_id"].dtype, assays, outcomes["assay"].dtype, labels)
 
 
 def hits_in(outcomes: pd.DataFrame) -> pd.DataFrame:
     """Return the outcomes that are hits."""
-    return where(outcomes, outcomes["outcome"].to_numpy() != 0)
+    return outcomes.take(np.flatnonzero(outcomes["outcome"].to_numpy()))
 
 
 def sum_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
     """Return each compound's sum of one value per assay, over the assays in which it was tested."""
-    size = len(outcomes["compound_id"].cat.categories)
+    size = size_of(outcomes, "compound_id")
     return sum_over_partners(codes(outcomes, "compound_id"), codes(outcomes, "assay"), values, size)
 
 
 def sum_over_compounds(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
     """Return each assay's sum of one value per compound, over the compounds that it tested."""
-    size = len(outcomes["assay"].cat.categories)
+    size = size_of(outcomes, "assay")
     return sum_over_partners(codes(outcomes, "assay"), codes(outcomes, "compound_id"), values, size)
 
 
@@ -135,6 +130,11 @@ def mean_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
     """Return `sum_over_assays` as a mean. It is NaN for a compound that was tested in no assay."""
     tested = sum_over_assays(outcomes, np.ones(len(values)))
     return sum_over_assays(outcomes, values) / np.where(tested > 0, tested, np.nan)
+
+
+def _recoded(outcomes: pd.DataFrame, compounds: IntArray, assays: IntArray) -> tuple[np.ndarray, ...]:
+    columns = codes(outcomes, "compound_id"), codes(outcomes, "assay"), outcomes["outcome"].to_numpy()
+    return recoded_pairs(*columns, compounds.astype(np.int32), assays.astype(np.int32))
 
 
 def _levels(names: Any) -> pd.CategoricalDtype:

@@ -20,7 +20,7 @@ from hitprior.ranking.retiring import FrequentHitters
 from hitprior.ranking.scoring import rank
 from hitprior.runtime.stopwatch import Stopwatch
 from hitprior.screens.compounds import Compounds
-from hitprior.workflows.absent import Absent, attempt
+from hitprior.workflows.absent import Absent, attempt, without_convergence_warnings
 from hitprior.workflows.screen_study import Study
 
 _SPLITS = 4
@@ -47,6 +47,7 @@ class RankingStudy:
     posterior: Fit
 
 
+@without_convergence_warnings()
 def run_ranking(study: Study, timed: Stopwatch, executor: Executor | None) -> RankingStudy:
     """Fit a ranker, backtest it beside the posterior's model, and rank by it."""
     library, posterior, options = study.library, study.posterior, study.options

@@ -21,7 +21,7 @@ from hitprior.model.specification import Model
 from hitprior.runtime.stopwatch import Stopwatch
 from hitprior.screens.binning import standard_descriptors
 from hitprior.screens.collection import Collection
-from hitprior.workflows.absent import Absent, attempt
+from hitprior.workflows.absent import Absent, attempt, without_convergence_warnings
 from hitprior.workflows.screen_effects import EffectSizes, effect_sizes
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior.workflows.screen_spread import Spread, spread_of
@@ -35,6 +35,8 @@ from hitprior_models.inference.loo import standard_error_of_sum
 MOST_CURVED = 4
 _DEGREES = range(1, 6)
 _LEADING_MODELS = 2
+# In each chain. These models give no band, and LOO's Monte Carlo error is far below its standard error.
+_DRAWS_TO_COMPARE = 500
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,7 @@ class Study:
         return None
 
 
+@without_convergence_warnings()
 def run_study(library: Collection, options: ReportOptions, timed: Stopwatch) -> Study:
     """Select, fit, compare and check. Whatever the user can have got wrong is tried first."""
     covariates, seed, groups = options.covariates, options.seed, options.groups(library)
@@ -221,7 +224,7 @@ def _compared_fits(
         ):
             # Where tests are few, NUTS on a logit-normal would take many times as long as the whole report.
             method: Sampler = "laplace" if family == LogitNormal.name else "auto"
-            other = sample(library, model, method=method, seed=options.seed)
+            other = sample(library, model, method=method, draws=_DRAWS_TO_COMPARE, seed=options.seed)
             fits[other.name] = other
     return fits
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import special
-from scipy.special import expit, log_expit, logit, ndtr
+from scipy.special import log_expit, logit, ndtr
 
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.design.matrices import Design
@@ -16,7 +16,7 @@ from hitprior_models.families.updated_rates import History, average_over_nodes
 from hitprior_models.kernels import beta_pmf
 from hitprior_models.kernels.compiling import kernel
 from hitprior_models.kernels.counts import log_binomial_coefficients
-from hitprior_models.kernels.elementary import softplus_and_expit
+from hitprior_models.kernels.elementary import expit, softplus_and_expit
 
 # Past this a + b, the beta is a spike to within 0.1% at any usual rate, and SciPy's functions of it are slow.
 _LOG_SPIKE = np.log(1e9)

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels.compiling import kernel
-from hitprior_models.kernels.elementary import softplus_and_expit
+from hitprior_models.kernels.elementary import expit, softplus_and_expit
 
 _WIDEST_SCORE = 40.0
 _ZOOMS, _ZOOM_POINTS, _GRID_POINTS = 4, 17, 129

@@ -19,17 +19,32 @@ _ROWS_IN_A_SLICE, _MOST_SLICES = 4000, 4
 
 
 def ridge_logistic(
-    design: sparse.csr_array, scales: FloatArray, targets: Singles, folds: IntArray, n_folds: int
+    design: sparse.csr_array,
+    scales: FloatArray,
+    targets: Singles,
+    folds: IntArray | None = None,
+    n_folds: int = 1,
+    dense: FloatArray | None = None,
 ) -> FloatArray:
     """Return the posterior modes, as targets × the fold left out × (an intercept and the features).
 
-    ``scales`` are the features' prior standard deviations. ``targets`` is targets × (weight, hit rate,
-    offset) × rows. A row of the fold -1 is never left out.
+    The features are the columns of ``dense`` and then of ``design``. ``scales`` are their prior standard
+    deviations, and 0 leaves a column of ``design`` out. ``targets`` is targets × (weight, hit rate, offset) ×
+    rows. A row of the fold -1 is never left out.
     """
-    design = design.astype(np.float32, copy=False)
-    means, squares = column_moments(design.indices, design.data, design.shape[1]) / len(folds)
-    centre, variances = np.append(0, means).astype(np.float32), np.append(1, squares - means**2)
-    precision = np.append(_INTERCEPT_PRECISION, scales**-2.0).astype(np.float32)[:, None]
+    n_rows, design = design.shape[0], design.astype(np.float32, copy=False)
+    folds = np.full(n_rows, -1) if folds is None else folds
+    dense = np.column_stack([np.ones(n_rows), *([] if dense is None else [dense])])
+    is_used = np.append(True, scales > 0)
+    places = ((is_used.cumsum() - 1) * is_used)[dense.shape[1] :]
+    sums = (
+        [dense.sum(axis=0), (dense**2).sum(axis=0)],
+        column_moments(design.indices, design.data, design.shape[1]),
+    )
+    means, squares = np.hstack(sums)[:, is_used] / n_rows
+    centre = np.append(0, means[1:]).astype(np.float32)
+    variances, leading = squares - centre**2, dense.astype(np.float32)
+    precision = np.append(_INTERCEPT_PRECISION, scales[scales > 0] ** -2.0).astype(np.float32)[:, None]
     by_row, found = np.ascontiguousarray(targets.transpose(2, 1, 0), np.float32), []
     kept = folds[:, None] != np.arange(n_folds)
     hits, tests = (targets[:, 0] * targets[:, 1]) @ kept + 0.5, targets[:, 0] @ kept + 1
@@ -39,11 +54,13 @@ def ridge_logistic(
         rates, start = hits[which] / tests[which], np.zeros((len(centre), WIDTH), np.float32)
         start[0] = logit(rates) - offsets[which] / tests[which]
         metric = np.reciprocal(precision + np.outer(variances, hits[which] * (1 - rates)), dtype=np.float32)
-        loss = _Loss(design, centre, precision, by_row, folds, *which)
+        loss = _Loss(design, places, leading, centre, precision, by_row, folds, *which)
         # More hits make more coefficients matter, and each of them needs less precision.
         point = _minimise(loss, start, metric, tolerance=5e-7 * hits[which] ** 1.5)
         found.append(loss.coefficients(point).T[: len(batch)])
-    return np.concatenate(found, dtype=float).reshape(len(targets), n_folds, -1)
+    modes = np.zeros((len(targets) * n_folds, len(is_used)))
+    modes[:, is_used] = np.concatenate(found)
+    return modes.reshape(len(targets), n_folds, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +68,8 @@ class _Loss:
     """Minus the log posteriors of one batch. The features are centred, which takes fewer iterations."""
 
     design: sparse.csr_array
+    places: IntArray
+    dense: Singles
     centre: Singles
     precision: Singles
     targets: Singles
@@ -67,7 +86,14 @@ class _Loss:
         def of_rows(rows: slice) -> tuple[FloatArray, Singles]:
             matrix = design.indptr[rows.start : rows.stop + 1], design.indices, design.data
             return loss_and_gradient(
-                *matrix, coefficients, self.targets[rows], self.target_of, self.folds[rows], self.left_out
+                *matrix,
+                self.places,
+                self.dense[rows],
+                coefficients,
+                self.targets[rows],
+                self.target_of,
+                self.folds[rows],
+                self.left_out,
             )
 
         n_slices = 2 ** int(np.log2(np.clip(n_rows / _ROWS_IN_A_SLICE, 1, _MOST_SLICES)))

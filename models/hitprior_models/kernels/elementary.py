@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from hitprior_models.kernels.compiling import inlined
+from hitprior_models.arrays import FloatArray
+from hitprior_models.kernels.compiling import inlined, kernel
 
 _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _ROUNDER = 1.5 * 2.0**52
@@ -51,6 +52,19 @@ def softplus_and_expit(x: float) -> tuple[float, float]:
     """Return ``log(1 + e**x)`` and its derivative, the logistic function."""
     small = exp(-700.0 if abs(x) > 700.0 else -abs(x))
     return (x if x > 0.0 else 0.0) + log1p(small), (1.0 if x > 0.0 else small) / (1.0 + small)
+
+
+def expit(logits: FloatArray) -> FloatArray:
+    """Return the logistic function, in a fraction of SciPy's time."""
+    return _expit(np.ravel(logits)).reshape(np.shape(logits))
+
+
+@kernel
+def _expit(logits: FloatArray) -> FloatArray:
+    out = np.empty(len(logits))
+    for index in range(len(logits)):
+        out[index] = softplus_and_expit(logits[index])[1]
+    return out
 
 
 @inlined

@@ -26,6 +26,28 @@ def count_pairs(owners: np.ndarray, labels: np.ndarray, size: int) -> tuple[IntA
 
 
 @kernel
+def recoded_pairs(
+    compounds: np.ndarray,
+    assays: np.ndarray,
+    labels: np.ndarray,
+    new_compound: np.ndarray,
+    new_assay: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the pairs under their new codes, without those for which either is -1."""
+    size = 0
+    for pair in range(len(labels)):
+        size += (new_compound[compounds[pair]] >= 0) & (new_assay[assays[pair]] >= 0)
+    # One spare place lets every pair be written, with no branch.
+    out = np.empty(size + 1, np.int32), np.empty(size + 1, assays.dtype), np.empty(size + 1, np.int8)
+    place = 0
+    for pair in range(len(labels)):
+        compound, assay = new_compound[compounds[pair]], new_assay[assays[pair]]
+        out[0][place], out[1][place], out[2][place] = compound, assay, labels[pair]
+        place += (compound >= 0) & (assay >= 0)
+    return out[0][:size], out[1][:size], out[2][:size]
+
+
+@kernel
 def add_to_cells(
     compounds: np.ndarray,
     assays: np.ndarray,

@@ -18,6 +18,8 @@ def loss_and_gradient(
     starts: IntArray,
     columns: IntArray,
     entries: Singles,
+    places: IntArray,
+    dense: Singles,
     coefficients: Singles,
     targets: Singles,
     target_of: IntArray,
@@ -28,34 +30,36 @@ def loss_and_gradient(
 
     The first three arguments are rows of a CSR matrix, and ``targets`` is rows × (weight, rate, offset) ×
     targets. Regression ``r`` fits the target ``target_of[r]``, without the rows of the fold ``left_out[r]``.
-    The first coefficient is the intercept.
+    The first coefficients are those of ``dense``, and ``places`` has that of each column, or 0 for none.
     """
     # Loops of a constant length would be unrolled, and then not vectorised.
     width = len(left_out)
     loss, gradient = np.zeros(width), np.zeros_like(coefficients)
     logit, residual = np.empty(width, np.float32), np.empty(width, np.float32)
     weight, rate = np.empty(width), np.empty(width)
+    longest = dense.shape[1] + np.diff(starts).max()
+    values, features = np.empty(longest, np.float32), np.arange(longest).astype(np.uint32)
     for row in range(len(folds)):
         for r in range(width):
             weight[r] = 0.0 if folds[row] == left_out[r] else targets[row, 0, target_of[r]]
-            rate[r], logit[r] = (
-                targets[row, 1, target_of[r]],
-                targets[row, 2, target_of[r]] + coefficients[0, r],
-            )
+            rate[r], logit[r] = targets[row, 1, target_of[r]], targets[row, 2, target_of[r]]
+        size = dense.shape[1]
+        values[:size] = dense[row]
         for entry in range(starts[row], starts[row + 1]):
-            value, column = entries[entry], np.uint32(columns[entry] + 1)
+            values[size], features[size] = entries[entry], places[columns[entry]]
+            size += features[size] > 0
+        for entry in range(size):
+            value, feature = values[entry], features[entry]
             for r in range(width):
-                logit[r] += value * coefficients[column, r]
+                logit[r] += value * coefficients[feature, r]
         for r in range(width):
             softplus, chance = softplus_and_expit(np.float64(logit[r]))
             loss[r] += weight[r] * (softplus - rate[r] * logit[r])
             residual[r] = weight[r] * (chance - rate[r])
-        for r in range(width):
-            gradient[0, r] += residual[r]
-        for entry in range(starts[row], starts[row + 1]):
-            value, column = entries[entry], np.uint32(columns[entry] + 1)
+        for entry in range(size):
+            value, feature = values[entry], features[entry]
             for r in range(width):
-                gradient[column, r] += value * residual[r]
+                gradient[feature, r] += value * residual[r]
     return loss, gradient
 
 

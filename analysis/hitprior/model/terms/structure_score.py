@@ -80,4 +80,4 @@ def fingerprints_of(rows: Compounds) -> Fingerprints:
     """Return the rows' fingerprints, computing them if need be."""
     if "smiles" not in rows.compounds and BITS not in rows.features:
         raise InputError('The fingerprint score needs structures, and the table has no column "smiles".')
-    return Fingerprints.of_bits(rows.with_features([BITS]).features[BITS].tolist())
+    return Fingerprints.of_bits(rows.with_features([BITS]).features[BITS].to_numpy(object))

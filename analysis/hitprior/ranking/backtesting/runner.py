@@ -33,7 +33,6 @@ from hitprior.ranking.backtesting.split import (
 from hitprior.ranking.calibrating import default_descriptors, fit_ranker
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import hidden_progress, progress
-from hitprior.screens.assays.offset_error import error_columns
 from hitprior.screens.collection import Collection
 from hitprior.screens.outcomes import FEW_OUTCOMES
 from hitprior_models import ConvergenceWarning, InputError
@@ -193,10 +192,7 @@ def run_backtest(
         fitters[DESCRIPTOR_MODEL] = partial(_fit_model, model.without(StructureScore))
     if library.has_structures:
         library = library.described(executor)
-    library, settings = (
-        replace(library, set_aside=None),
-        [NEW_ASSAYS, *[NEW_SCAFFOLDS] * library.has_structures],
-    )
+    settings = [NEW_ASSAYS, *[NEW_SCAFFOLDS] * library.has_structures]
     keys = [(setting, split) for split in range(1, len(held_out) + 1) for setting in settings]
 
     def evaluate(key: tuple[str, int]) -> Evaluation | InputError:
@@ -244,9 +240,8 @@ def _fit_ranker(predictors: Sequence[str], groups: Sequence[Sequence[str]], hist
 
 
 def _fit_model(model: Model, history: Collection) -> FittedModel:
-    # Without the outcomes and the offsets' error, which a fit would spend time on.
-    compounds = history.compounds.drop(columns=error_columns(history.compounds))
-    training = Training.read(replace(history, compounds=compounds, outcomes=None), model)
+    # Without the outcomes, from which a fit would estimate the slopes of the assays.
+    training = Training.read(replace(history, outcomes=None), model)
     return Fit.from_training(training, Algorithm(None, 0), with_mle=False)
 
 

@@ -62,7 +62,7 @@ class Split:
     @classmethod
     def of(cls, library: Collection, held_out: Sequence[str], unseen: BoolArray | None) -> "Split":
         """Split the assays. If compounds are marked ``unseen``, learn from the rest and evaluate on those."""
-        history = library.with_assays(set(library.assays) - set(held_out))
+        history = library.for_refitting(set(library.assays) - set(held_out))
         future = Compounds.with_assays(library, held_out)
         training, evaluated = (part.compounds["n_tested"].to_numpy() > 0 for part in (history, future))
         if library.has_structures:
@@ -170,10 +170,11 @@ def _batches(part: Compounds, rows: BoolArray) -> Iterator[Batch]:
     """Yield the outcomes of these rows, a few assays at a time."""
     assert part.outcomes is not None
     compound, assay = (codes(part.outcomes, name) for name in ("compound_id", "assay"))
-    batch_of = (counts(part.outcomes, "assay")[1].cumsum() // _OUTCOMES_IN_A_BATCH).astype(np.int16)
-    batch = np.where(rows[compound], batch_of[assay], -1)
+    batch_of = counts(part.outcomes, "assay")[1].cumsum() // _OUTCOMES_IN_A_BATCH
     for number in np.unique(batch_of):
-        if len(own := np.flatnonzero(batch == number)):
+        first, last = np.flatnonzero(batch_of == number)[[0, -1]].tolist()
+        own = np.flatnonzero((assay >= first) & (assay <= last))
+        if len(own := own[rows[compound[own]]]):
             own = own[np.argsort(assay[own], kind="stable")]
             yield (
                 compound[own].astype(np.int64),

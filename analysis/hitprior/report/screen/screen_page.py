@@ -1,7 +1,6 @@
 """The report on a screen: Hansson's analysis, its checks, and the ranked compounds."""
 
 import json
-import warnings
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
@@ -42,7 +41,7 @@ from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior.workflows.screen_ranking import RankingStudy, run_ranking
 from hitprior.workflows.screen_study import Study, run_study
-from hitprior_models import ConvergenceWarning, InputError
+from hitprior_models import InputError
 
 
 def screen_report(
@@ -112,11 +111,8 @@ def write_screen_report(
     if options.confirmatory is not None:
         options = replace(options, confirmatory=read_follow_up(options.confirmatory))
     library = library.with_computed([*options.descriptors, *options.covariates], executor)
-    with warnings.catch_warnings():
-        # The page tells of each fit that has not converged.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        study = run_study(library, options, timed)
-        ranking = run_ranking(study, timed, executor)
+    study = run_study(library, options, timed)
+    ranking = run_ranking(study, timed, executor)
     with timed("figures"):
         how, record = _provenance(study, layout)
         page = _page(study, ranking, how)

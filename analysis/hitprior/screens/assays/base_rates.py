@@ -14,9 +14,9 @@ from hitprior.screens.outcomes import (
     counts,
     hits_in,
     mean_over_assays,
+    of_compounds,
     sum_over_assays,
     sum_over_compounds,
-    where,
 )
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels.pairs import linked_assays
@@ -120,7 +120,7 @@ def _odds_ratios(outcomes: pd.DataFrame, tested: IntArray) -> FloatArray:
     A compound that always hits, or never does, adds nothing to them.
     """
     hits, n_hits = hits_in(outcomes), counts(outcomes, "compound_id")[0]
-    of_hitters = where(outcomes, (n_hits > 0)[codes(outcomes, "compound_id")])
+    of_hitters = of_compounds(outcomes, np.flatnonzero(n_hits), recode=False)
     ratios = prior_ratios = np.ones(len(tested))
     n_tested = sum_over_assays(outcomes, ratios)
     for _ in range(_ROUNDS if len(outcomes) else 0):

@@ -10,10 +10,11 @@ from sklearn.ensemble import RandomForestClassifier
 import hitprior as hp
 from benchmarks.harness import measure, quick, show
 from benchmarks.screens import pubchem
+from hitprior.campaign.planning import EXPLORE
 from hitprior.campaign.replaying import as_new_assay, play
-from hitprior.campaign.rounds import EXPLORE, MISFIT_OF_THE_REST, Hits
+from hitprior.campaign.rounds import MISFIT_OF_THE_REST, Hits
 from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.model.fingerprint_score import Fingerprints
+from hitprior.model.fingerprint_rows import Fingerprints
 from hitprior.model.neighbours import nearest_similarity
 from hitprior.ranking.deck import Deck
 from hitprior.screens.outcomes import counts

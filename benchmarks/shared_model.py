@@ -6,7 +6,8 @@ from sklearn.metrics import roc_auc_score
 import hitprior as hp
 from benchmarks.harness import show
 from hitprior.chemistry.features import BITS, structure_features
-from hitprior.model.fingerprint_score import N_FOLDS, Fingerprints, FingerprintScore
+from hitprior.model.fingerprint_rows import N_FOLDS, Fingerprints
+from hitprior.model.fingerprint_score import FingerprintScore
 
 
 def membership(library: hp.Collection) -> dict[str, float]:

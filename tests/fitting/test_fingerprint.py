@@ -8,7 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 import hitprior as hp
 from hitprior.chemistry.features import BITS, structure_features
-from hitprior.model.fingerprint_score import WEIGHT_SCALE, Fingerprints, FingerprintScore
+from hitprior.model.fingerprint_rows import Fingerprints
+from hitprior.model.fingerprint_score import WEIGHT_SCALE, FingerprintScore
 from hitprior.model.terms.structure_score import StructureScore
 from hitprior.model.terms.term import term_from_record
 

@@ -40,10 +40,7 @@ def test_compounds_that_hit_always_or_never_are_at_the_other_boundary():
         ({"n_active": 0}, "is ever active"),
         ({"n_active": lambda t: t.n_tested}, "active in every test"),
         ({"n_active": lambda t: t.n_active.clip(0, 1), "n_tested": 1}, "spread of hit rates"),
-        (
-            {"n_active": lambda t: t.n_tested + (t.index == 7)},
-            r"row 7: n_active is \d+ but n_tested is \d+",
-        ),
+        ({"n_active": lambda t: t.n_tested + (t.index == 7)}, r"row 7: n_active is \d+ but n_tested is \d+"),
         ({"n_active": 0.5}, "but a count is a whole number"),
         ({"n_active": -1}, "but a count is a whole number"),
         ({"n_tested": lambda t: t.n_tested.where(t.index != 3, 0)}, '"n_tested" is 0'),

@@ -39,7 +39,8 @@ class Learner:
     @classmethod
     def of(cls, deck: Deck) -> "Learner":
         """Score the deck, and learn what each past assay liked."""
-        scored, base = score(deck.ranker, deck.rows, Criteria()), logit(deck.ranker.base_rate)
+        scored = score(deck.ranker, deck.rows, Criteria())
+        base = logit(deck.ranker.base_rate)
         log_odds = np.nan_to_num(logit(scored["hit_rate"].to_numpy(float)) - base)
         numbers = (
             ranked_predictors(deck.ranker, scored)
@@ -76,7 +77,8 @@ class Learner:
             rate = expit(self.offset).mean()
             design = sparse.vstack([self.features[rows], average], "csr")
             counts = rng.exponential(size=(WIDTH, len(rows) + 1))
-            counts[0], counts[:, -1] = 1, 1 / rate
+            counts[0] = 1
+            counts[:, -1] = 1 / rate
             offsets = (design @ weights + levels).T + np.append(self.offset[rows], logit(rate))
             rates = np.tile(np.append(hit, rate), (WIDTH, 1))
             used = np.unique(self.features[rows].indices)
@@ -89,12 +91,14 @@ class Learner:
 
 def _assay_scores(outcomes: pd.DataFrame, structure: sparse.csr_array) -> FloatArray:
     """Return a structure score for each past assay or, where there are many, for each group of them."""
-    groups, hits = alike_groups(outcomes, WIDTH), hit_matrix(outcomes)
+    groups = alike_groups(outcomes, WIDTH)
+    hits = hit_matrix(outcomes)
     targets = np.zeros((len(groups), 3, structure.shape[0]), np.float32)
     for target, group in zip(targets, groups, strict=True):
         members = outcomes["assay"].cat.categories.isin(group).astype(float)
         tested = sum_over_assays(outcomes, members)
-        target[0], target[1] = tested > 0, hits @ members / np.maximum(tested, 1)
+        target[0] = tested > 0
+        target[1] = hits @ members / np.maximum(tested, 1)
     fitted = ridge_logistic(structure, np.ones(structure.shape[1]), targets)
     return _standardised(structure @ fitted[:, 0, 1:].T.astype(np.float32))
 

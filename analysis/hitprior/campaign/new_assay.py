@@ -103,7 +103,8 @@ class NewAssay:
 
     @classmethod
     def _pooled(cls, deck: Deck, screens: list[Screen]) -> "NewAssay":
-        tables, unused = [pd.DataFrame({"row": np.empty(0, int), "hit": np.empty(0)})], Counter[str]()
+        tables = [pd.DataFrame({"row": np.empty(0, int), "hit": np.empty(0)})]
+        unused = Counter[str]()
         for screen in screens:
             if len(screen.assays) > 1:
                 raise InputError(

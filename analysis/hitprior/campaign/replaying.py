@@ -9,7 +9,8 @@ import pandas as pd
 from scipy.special import expit
 
 from hitprior.campaign.learning import Learner
-from hitprior.campaign.rounds import EXPLORE, Hits, Plan
+from hitprior.campaign.planning import EXPLORE, Plan
+from hitprior.campaign.rounds import Hits
 from hitprior.fitting.ranker import Ranker
 from hitprior.ranking.calibrating import fit_ranker
 from hitprior.ranking.candidates import CandidateSource
@@ -91,7 +92,8 @@ def replay(
         if (hits := hits[hits >= _FEWEST_HITS]).empty:
             raise InputError(f"No assay has the {_FEWEST_HITS} hits that a replay needs.")
         assays = hits.index[np.unique((np.arange(_ASSAYS) + 0.5) * len(hits) // _ASSAYS).astype(int)].tolist()
-    tables, screened = [], np.cumsum(shares).round(6)
+    tables = []
+    screened = np.cumsum(shares).round(6)
     with progress("Replay", len(assays)) as advance:
         for assay in assays:
             learner, hit = as_new_assay(ranker, rows, assay)
@@ -129,7 +131,8 @@ def play(
     learner: Learner, hit: FloatArray, sizes: Sequence[int] | IntArray, explore: float, seed: int
 ) -> list[tuple[IntArray, Hits]]:
     """Return each round's compounds, and the hits that were expected of them."""
-    is_open, rounds = np.ones(len(hit), bool), []
+    is_open = np.ones(len(hit), bool)
+    rounds = []
     for size in sizes:
         log_odds = learner.log_odds(np.flatnonzero(~is_open), hit[~is_open], seed)
         chosen, _ = Plan(int(size), explore).choose(learner.scored, expit(log_odds[:, 0]), is_open, seed)

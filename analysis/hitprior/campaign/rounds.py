@@ -11,23 +11,20 @@ from scipy.special import expit, ndtri
 from hitprior.campaign.confirming import QUIET_HITS
 from hitprior.campaign.learning import Learner
 from hitprior.campaign.new_assay import NewAssay, Results
+from hitprior.campaign.planning import EXPLORE, Plan
 from hitprior.fitting.methods import resolve_seed
 from hitprior.fitting.ranker import Ranker
 from hitprior.io.layout import Layout
 from hitprior.ranking.candidates import CandidateSource
 from hitprior.ranking.deck import Deck
-from hitprior.ranking.picking import Budget
-from hitprior.ranking.ranked_table import Criteria
 from hitprior.ranking.scoring import model_warnings
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.runtime.text import quoted
+from hitprior.runtime.text import quoted, tallied
 from hitprior.screens.compounds import column
 from hitprior_models import InputError
-from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 from hitprior_models.inference.predictive import interval_ends
 from hitprior_models.kernels.sparse_logistic import Singles
 
-EXPLORE = 0.1
 # The error of a predicted number of hits, on the log scale, that the regression's own draws leave out.
 # It is larger for the rest of the deck, which is unlike the compounds chosen so far.
 _MISFIT_OF_A_ROUND, MISFIT_OF_THE_REST = 0.15, 0.3
@@ -47,7 +44,8 @@ class Hits:
         if not len(log_odds):
             return cls(0.0, 0, 0)
         totals = expit(log_odds).sum(axis=0, dtype=float)
-        variance, mean = np.log(totals[1:]).var(ddof=1) + misfit**2, totals[0]
+        variance = np.log(totals[1:]).var(ddof=1) + misfit**2
+        mean = totals[0]
         # A Poisson count whose mean is uncertain by that factor.
         shape = 1 / np.expm1(variance)
         ends = stats.nbinom.ppf(interval_ends(prob), shape, shape / (shape + mean))
@@ -84,69 +82,6 @@ class Round(Summarised):
 
     def _summary(self) -> Summary:
         return Summary(f"Next round: {len(self.table):,} compounds", self.facts, self.warnings)
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How a round is chosen. The fields are arguments of `next_round`."""
-
-    size: int
-    explore: float = EXPLORE
-    per_scaffold: int | None = None
-    plates: str | None = None
-    prefer: str = "active"
-
-    def __post_init__(self) -> None:
-        Budget(self.size, self.per_scaffold)
-        Criteria(self.prefer)
-        if not 0 <= self.explore <= 1:
-            raise InputError(f"explore must be a share from 0 to 1, not {self.explore!r}.")
-        if self.plates is not None and self.per_scaffold is not None:
-            raise InputError("Whole plates cannot have a cap for each scaffold. Choose one of the two.")
-
-    def choose(
-        self, scored: pd.DataFrame, chance: FloatArray, is_open: BoolArray, seed: int
-    ) -> tuple[IntArray, int]:
-        """Return the positions of the compounds to screen, and how many of the first are the best ones."""
-        rows = np.flatnonzero(is_open)
-        rates = scored["hit_rate"].to_numpy(float)
-        worth = (chance / (1 + rates / np.nanmean(rates)) if self.prefer == "selective" else chance)[rows]
-        units = (
-            np.arange(len(rows))
-            if self.plates is None
-            else pd.factorize(column(scored, self.plates).iloc[rows])[0]
-        )
-        sizes = np.bincount(units)
-        # One order for the whole campaign, so that exploring never depends on what was screened.
-        luck = (
-            pd.Series(np.random.default_rng(seed).random(len(scored))[rows]).groupby(units).first().to_numpy()
-        )
-        best = self._fill(
-            scored,
-            rows,
-            np.argsort(-np.bincount(units, worth) / sizes, kind="stable"),
-            sizes,
-            self.size * (1 - self.explore),
-        )
-        others = np.argsort(luck)
-        chosen = self._fill(scored, rows, np.append(best, others[~np.isin(others, best)]), sizes, self.size)
-        place = pd.Series(np.arange(len(chosen)), chosen).reindex(units).to_numpy()
-        taken = np.argsort(place, kind="stable")[: sizes[chosen].sum()]
-        return rows[taken], int(sizes[best].sum())
-
-    def _fill(
-        self, scored: pd.DataFrame, rows: IntArray, order: IntArray, sizes: IntArray, room: float
-    ) -> IntArray:
-        """Return the first compounds or plates that the cap allows, as many as come nearest to ``room``."""
-        if self.per_scaffold is not None:
-            if "scaffold" not in scored:
-                raise InputError("A cap for each scaffold needs structures, and the library has none.")
-            scaffolds = scored["scaffold"].iloc[rows[order]]
-            order = order[
-                scaffolds.groupby(scaffolds.array, dropna=False).cumcount().to_numpy() < self.per_scaffold
-            ]
-        ends = sizes[order].cumsum()
-        return order[(ends - sizes[order] / 2 <= room) & (ends <= self.size)]
 
 
 def next_round(
@@ -205,11 +140,9 @@ def next_round(
     >>> len(second), bool(second.compound_id.isin(first.compound_id).any())
     (200, False)
     """
-    plan, seed, ends = (
-        Plan(size, explore, per_scaffold, plates, prefer),
-        resolve_seed(seed),
-        interval_ends(prob),
-    )
+    plan = Plan(size, explore, per_scaffold, plates, prefer)
+    seed = resolve_seed(seed)
+    ends = interval_ends(prob)
     deck = Deck.of(ranker, library, executor)
     assay = NewAssay.of_results(deck, results, layout)
     found, unknown = (assay.table[wanted] for wanted in (assay.table["row"] >= 0, assay.table["row"] < 0))
@@ -219,11 +152,10 @@ def next_round(
             f"{quoted(unknown['compound_id'], 3)}, and the library's like "
             f"{quoted(deck.rows.compounds['compound_id'], 3)}."
         )
-    learner, known = Learner.of(deck.without_assay(assay.name)), found.dropna(subset="hit").sort_values("row")
-    scored, log_odds = (
-        learner.scored,
-        learner.log_odds(known["row"].to_numpy(), known["hit"].to_numpy(), seed),
-    )
+    learner = Learner.of(deck.without_assay(assay.name))
+    known = found.dropna(subset="hit").sort_values("row")
+    scored = learner.scored
+    log_odds = learner.log_odds(known["row"].to_numpy(), known["hit"].to_numpy(), seed)
     is_left = ~np.isin(np.arange(len(deck)), found["row"])
     reasons = {"not scored": scored["hit_rate"].isna()}
     reasons |= {} if plates is None else {"on no plate": column(scored, plates).isna()}
@@ -238,10 +170,8 @@ def next_round(
     table.insert(
         table.columns.get_loc("record"), "reason", np.where(table.index < n_best, "likely", "exploring")
     )
-    hits, left = (
-        Hits.of(log_odds[chosen], prob),
-        Hits.of(log_odds[is_open & ~scored.index.isin(chosen)], prob, MISFIT_OF_THE_REST),
-    )
+    hits = Hits.of(log_odds[chosen], prob)
+    left = Hits.of(log_odds[is_open & ~scored.index.isin(chosen)], prob, MISFIT_OF_THE_REST)
     unused = {
         **assay.unused,
         "results of compounds that are not in the library": len(unknown),
@@ -256,8 +186,7 @@ def next_round(
         "Intervals": f"{100 * prob:g}%",
         "Chosen to explore": f"{len(chosen) - n_best:,}",
         "Chosen without a history": f"{(scored['n_tested'].iloc[chosen] == 0).sum():,}",
-        "Left out or merged": "; ".join(f"{why}: {count:,}" for why, count in unused.items() if count)
-        or "none",
+        "Left out or merged": tallied(unused) or "none",
     }
     warnings = [
         *model_warnings(ranker),
@@ -278,7 +207,8 @@ def next_round(
 
 
 def _chances(scored: pd.DataFrame, log_odds: Singles, plates: str | None, ends: list[float]) -> pd.DataFrame:
-    estimate, error = log_odds[:, 0].astype(float), log_odds[:, 1:].std(axis=1, ddof=1)
+    estimate = log_odds[:, 0].astype(float)
+    error = log_odds[:, 1:].std(axis=1, ddof=1)
     lower, upper = expit(estimate + np.outer(ndtri(ends), error))
     # As text, the record cannot be taken for outcomes when the table comes back with results.
     record = scored["n_active"].astype("str") + " of " + scored["n_tested"].astype("str")

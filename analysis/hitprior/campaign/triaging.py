@@ -1,11 +1,9 @@
 """Set each hit of a new assay beside its record, its structure and its analogues."""
 
-import os
 import re
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +13,7 @@ from hitprior.campaign.new_assay import NewAssay, Results
 from hitprior.fitting.ranker import Ranker
 from hitprior.io.column_names import key
 from hitprior.io.layout import Layout
-from hitprior.model.fingerprint_score import Fingerprints
+from hitprior.model.fingerprint_rows import Fingerprints
 from hitprior.model.neighbours import ANALOGUE, analogues, series_of
 from hitprior.ranking.candidates import CandidateSource
 from hitprior.ranking.deck import Deck
@@ -25,10 +23,11 @@ from hitprior.ranking.ranked_table import Criteria
 from hitprior.ranking.scoring import model_warnings, score
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.outputs import PathLike
-from hitprior.runtime.text import quoted
+from hitprior.runtime.text import quoted, tallied
 from hitprior.screens.collection import Collection
 from hitprior.screens.compounds import Compounds, column, rename_clashing
 from hitprior.screens.screen import Screen
+from hitprior.screens.stored import as_report_folder
 from hitprior_models import InputError
 
 CONFIRMED_FILE = "tables/confirmed_by_record.csv"
@@ -127,7 +126,8 @@ def triage(
     deck = Deck.of(ranker, library, executor)
     assay = NewAssay.of_hits(deck, hits, layout)
     left_out = {"Left out of the records": str(assay.name)} if assay.name in deck.rows.assays else {}
-    deck, given = deck.without_assay(assay.name), assay.table[assay.table["hit"] == 1]
+    deck = deck.without_assay(assay.name)
+    given = assay.table[assay.table["hit"] == 1]
     if given.empty:
         raise InputError(f"There is no hit among the {len(assay.table):,} compounds given.")
     given = given.sort_values("row", key=lambda rows: rows < 0, kind="stable").reset_index(drop=True)
@@ -165,11 +165,7 @@ def triage(
             else "in the library; a list of hits does not say which were tested"
         ),
         **({} if potency is None else {"Potency": f"your column {potency}"}),
-        **(
-            {"Left out or merged": "; ".join(f"{why}: {count:,}" for why, count in assay.unused.items())}
-            if assay.unused
-            else {}
-        ),
+        **({"Left out or merged": tallied(assay.unused)} if assay.unused else {}),
     }
     warnings = [*model_warnings(ranker), *deck.rows.notes, *assay.notes]
     if unscored := int(scored["hit_rate"].isna().sum()):
@@ -184,7 +180,8 @@ def triage(
 
 def _hit_decks(deck: Deck, given: pd.DataFrame, executor: Executor | None) -> tuple[Deck, Deck]:
     """Return the hits that the library has, with their records, and then the others, which have none."""
-    predictors, others = deck.ranker.spec.predictors, given[given["row"] < 0]
+    predictors = deck.ranker.spec.predictors
+    others = given[given["row"] < 0]
     own = [
         name for name in predictors if name not in deck.ranker.computed_predictors and name != "fingerprint"
     ]
@@ -218,7 +215,8 @@ def _analogues(
             _hit_decks(deck, misses[misses["row"] < 0], executor)[1].fingerprints,
         ]
     )
-    n_hits, n_others = analogues(hits, hits).sum(axis=1) - 1, analogues(hits, others).sum(axis=1)
+    n_hits = analogues(hits, hits).sum(axis=1) - 1
+    n_others = analogues(hits, others).sum(axis=1)
     counts = {"analogues": n_hits + n_others, "analogue_hits": n_hits}
     return {name: pd.Series(values, dtype="Int64").mask(hits.hashes < 0) for name, values in counts.items()}
 
@@ -230,5 +228,6 @@ def _confirmed(
         if not isinstance(library, Collection):
             raise InputError("Follow-up outcomes are matched to a Collection, as hp.prepare makes it.")
         return confirmed_by_record(ranker, library, follow_up)
-    is_stored = isinstance(library, str | os.PathLike) and Path(library, CONFIRMED_FILE).is_file()
-    return pd.read_csv(Path(str(library), CONFIRMED_FILE)) if is_stored else None
+    if (folder := as_report_folder(library)) and (folder / CONFIRMED_FILE).is_file():
+        return pd.read_csv(folder / CONFIRMED_FILE)
+    return None

@@ -74,7 +74,8 @@ def _embed(molecule: Chem.Mol, seed: int, deadline: float) -> None:
     settings.clearConfs = False
 
     def add(count: int, seed: int) -> bool:
-        settings.randomSeed, settings.timeout = seed, math.ceil(_seconds_left(deadline))
+        settings.randomSeed = seed
+        settings.timeout = math.ceil(_seconds_left(deadline))
         with using_rdkit():
             found = list(rdDistGeom.EmbedMultipleConfs(molecule, count, settings))
         if -1 in found:

@@ -29,7 +29,8 @@ def using_rdkit() -> Iterator[None]:
         _log_to_python()
         rdBase.EnableLog("rdApp.warning")
         outer_filters, outer_level = _LOGGER.filters, _LOGGER.level
-        _LOGGER.filters, _LOGGER.level = [_note_interruption], logging.WARNING
+        _LOGGER.filters = [_note_interruption]
+        _LOGGER.level = logging.WARNING
         try:
             yield
         finally:

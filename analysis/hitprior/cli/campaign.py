@@ -141,10 +141,10 @@ def triage_command(
 def _ranker_and_library(model: Path, library: Path | None) -> Iterator[tuple[Any, Path]]:
     from hitprior.fitting.entry_points import load
     from hitprior.screens.describing import reusing
-    from hitprior.screens.stored import LIBRARY_FILE, read_structures
+    from hitprior.screens.stored import as_report_folder, read_structures
 
     ranker = load(model)
-    if library is None and not (model / LIBRARY_FILE).is_file():
+    if library is None and not as_report_folder(model):
         raise InputError(f"{model} has no compounds. Name a report's folder, or give them with --library.")
     with reusing(read_structures(model)):
         yield ranker, library or model

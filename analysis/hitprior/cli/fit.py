@@ -100,7 +100,8 @@ def command(
                 selection = stepwise(
                     library, standard_descriptors(library, linear), covariates=counted, family=family
                 )
-                chosen, results = selection.order, [library, selection]
+                chosen = selection.order
+                results = [library, selection]
             model = model.with_polynomial(chosen, (model.degree or 0) if chosen else 0)
         if method == "nuts" or method == "laplace":
             fitted = sample(library, model, method=method, seed=seed)

@@ -37,8 +37,7 @@ _ROWS_SHOWN = 10
 def command(
     model: Annotated[Path, typer.Argument(help="A report's folder, or a model file.")],
     candidates: Annotated[
-        list[Path],
-        typer.Argument(help="Files or folders of compounds, with or without outcomes."),
+        list[Path], typer.Argument(help="Files or folders of compounds, with or without outcomes.")
     ],
     *,
     out: Annotated[
@@ -155,9 +154,9 @@ def command(
 def _read(paths: list[Path], layout: "Layout", fit: "FittedModel", hits_of: str | None) -> "Screen | Path":
     from hitprior.ranking.candidates import check_history
     from hitprior.screens.reading.reader import read_screen
-    from hitprior.screens.stored import LIBRARY_FILE
+    from hitprior.screens.stored import as_report_folder
 
-    if len(paths) == 1 and (paths[0] / LIBRARY_FILE).is_file():
+    if len(paths) == 1 and as_report_folder(paths[0]):
         return paths[0]
     screen = read_screen(paths, layout, properties=fit.spec.predictors)
     check_history(screen, layout, fit, hits_of)

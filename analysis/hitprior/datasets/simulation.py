@@ -93,7 +93,8 @@ def simulate(
     weights = np.where(np.arange(n_assays) < n_shared, 1, 1 / sub_libraries)
 
     n_active, n_tested = np.zeros((2, n_compounds), np.int64)
-    true_rate, results = rates.copy(), {}
+    true_rate = rates.copy()
+    results = {}
     for assay, (level, *slopes) in enumerate(effects):
         tested = random.random(n_compounds) < coverage
         if assay < n_shared:

@@ -69,7 +69,8 @@ def compound_sets(
         )
     if isinstance(data, Mapping):
         named = {name: as_screen(part) for name, part in data.items()}
-        screens, given = list(named.values()), stack_as_sets(named)
+        screens = list(named.values())
+        given = stack_as_sets(named)
         sources = [
             source if source.name == name else replace(source, name=f"{name}: {source.name}")
             for name, screen in named.items()
@@ -77,7 +78,8 @@ def compound_sets(
         ]
     else:
         screens = [as_screen(data, column)]
-        given, sources = resolve_replicates(screens[0]), list(screens[0].sources)
+        given = resolve_replicates(screens[0])
+        sources = list(screens[0].sources)
     if parts is None and not (isinstance(data, Mapping) and column == "set"):
         given = label_sets(given, column)
     compounds = given.compounds

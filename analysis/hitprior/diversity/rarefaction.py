@@ -57,7 +57,8 @@ class Rarefier:
             before, after = self.profiles.entropies(base), self.profiles.entropies(base + candidate)
             new = np.count_nonzero((candidate > 0) & (base == 0) & (self.profiles.hits > 0))
             present = (base + candidate).nonzero()[0]
-            among, held = Profiles(self.profiles.kind, self.profiles.hits[present]), base[present]
+            among = Profiles(self.profiles.kind, self.profiles.hits[present])
+            held = base[present]
             draws = [among.entropies(held + subset) for subset in self._subsets(candidate[present], common)]
             for measure in MEASURES:
                 gains = np.array([draw[measure] for draw in draws]) - before[measure]

@@ -81,10 +81,8 @@ def chemical_space(sets: CompoundSets, space: str = "properties", *, components:
     centred = (values - values.mean()) / (1 if space == "atoms" else values.std())
     pca = PCA().fit(centred)
     variances = pca.explained_variance_[pca.explained_variance_ratio_ > _NO_VARIANCE]
-    names, vectors = (
-        [f"PC{number + 1}" for number in range(len(variances))],
-        pca.components_[: len(variances)].T,
-    )
+    names = [f"PC{number + 1}" for number in range(len(variances))]
+    vectors = pca.components_[: len(variances)].T
     coefficients = pd.DataFrame(vectors, values.columns, names)
     standard = centred @ coefficients / np.sqrt(variances)
     scores = sets.compounds.loc[values.index, ["compound_id", "set", "specificity"]].join(standard)

@@ -69,7 +69,9 @@ def window_entropies(
     by_value = by_profile[np.argsort(values[by_profile], kind="stable")]
     shuffled = np.random.default_rng(seed).permutation(by_value)
     order = shuffled[np.argsort(values[shuffled], kind="stable")]
-    ranked, values, tests = Profiles(profiles.kind[order], profiles.hits), values[order], n_tested[order]
+    ranked = Profiles(profiles.kind[order], profiles.hits)
+    values = values[order]
+    tests = n_tested[order]
     rows = []
     for start in np.unique(np.linspace(0, len(order) - size, _WINDOWS).round().astype(int)):
         inside = slice(start, start + size)

@@ -64,7 +64,9 @@ def covariance_table(fit: FittedModel) -> pd.DataFrame:
 
 def summarise_fit(fit: FittedModel, heading: Summary, prob: float) -> FitSummary:
     """Return the odds ratios, and the other coefficients apart."""
-    terms, own, size = fit.basis.term_names, _to_own_units(fit), fit.basis.n_terms
+    terms = fit.basis.term_names
+    own = _to_own_units(fit)
+    size = fit.basis.n_terms
     # Parameters that share in the location have the same terms.
     parts = zip(fit.family.location_weights, split_coefficients(fit.bases, own.T), strict=True)
     location = _summarise(fit, np.sum([weight * part.T for weight, part in parts if weight], axis=0), prob)
@@ -73,7 +75,8 @@ def summarise_fit(fit: FittedModel, heading: Summary, prob: float) -> FitSummary
     table = table.assign(log_odds=location["estimate"], std_error=location["std_error"]).set_axis(
         pd.Index(terms, name="term")
     )
-    n_fixed, groups = fit.n_parameters - len(fit.spec.groups), fit.spec.groups
+    n_fixed = fit.n_parameters - len(fit.spec.groups)
+    groups = fit.spec.groups
     others = _summarise(fit, own[size:n_fixed], prob).set_axis(
         _index(fit)[size:n_fixed].rename(["parameter", "term"])
     )
@@ -111,10 +114,8 @@ def _to_own_units(fit: FittedModel) -> FloatArray:
 
 
 def _summarise(fit: FittedModel, combinations: FloatArray, prob: float) -> pd.DataFrame:
-    estimate, error = (
-        combinations @ fit.estimate[: fit.n_parameters],
-        np.sqrt(np.diag(_covariance(fit, combinations))),
-    )
+    estimate = combinations @ fit.estimate[: fit.n_parameters]
+    error = np.sqrt(np.diag(_covariance(fit, combinations)))
     if fit.is_posterior:
         lower, upper = np.quantile(
             fit.interval_draws[:, : fit.n_parameters] @ combinations.T, interval_ends(prob), axis=0

@@ -82,7 +82,8 @@ class Effects:
         >>> mle.effect("logp", at={"fsp3": 0.3}).columns.tolist()
         ['logp', 'hit_rate', 'lower', 'upper']
         """
-        quantity, given = Quantity(quantile, exceeds), None if grid is None else list(grid)
+        quantity = Quantity(quantile, exceeds)
+        given = None if grid is None else list(grid)
 
         def curve(fixed: Mapping[str, Any]) -> pd.DataFrame:
             scenario = Scenario(self._fit, fixed, average, quantity)
@@ -191,7 +192,8 @@ class Effects:
                 raise InputError(f"The data do not reach {dict(scenario.at)}.")
             lower, upper = scenario.grid(predictor, 2)
             rows = scenario.rows(pd.DataFrame(index=[0]), least_points=10)
-            nudge, both = _NUDGE * (upper - lower), rows.take(np.tile(np.arange(len(rows)), 2))
+            nudge = _NUDGE * (upper - lower)
+            both = rows.take(np.tile(np.arange(len(rows)), 2))
             nudged = both.assign({predictor: both.codes[predictor] + np.repeat([-nudge, nudge], len(rows))})
             log_rates = scenario.statistic(nudged, 2, logarithm=True)
 
@@ -228,12 +230,14 @@ class Effects:
         >>> mle.cdf({"logp": 3}, rates=[0, 1]).cdf.tolist()
         [0.0, 1.0]
         """
-        fit, point = self._fit, pd.DataFrame(index=[0])
+        fit = self._fit
+        point = pd.DataFrame(index=[0])
         scenario = Scenario(fit, at or {}, False, Quantity(quantile=0.995))
         row = scenario.rows(point)
         if rates is None:
             rates = np.linspace(0, scenario.statistic(row, 1)(fit.estimate[None]).item(), 100).tolist()
-        limits, design = np.asarray(rates, dtype=float), fit.design(row)
+        limits = np.asarray(rates, dtype=float)
+        design = fit.design(row)
         if not ((limits >= 0) & (limits <= 1)).all():
             raise InputError("rates must lie between 0 and 1.")
 
@@ -251,7 +255,8 @@ class Effects:
         at: FixedValues,
         position: int,
     ) -> pd.DataFrame:
-        levels, fixed = self._fit.spec.levels, at or {}
+        levels = self._fit.spec.levels
+        fixed = at or {}
         if by is None:
             return compute(fixed)
         if by not in levels or by in fixed:
@@ -275,7 +280,9 @@ class Effects:
         self, statistic: Statistic, draws: FloatArray, prob: float, share: str | None = None
     ) -> pd.DataFrame:
         """Summarise a ratio or, if ``share`` names its column, a number between 0 and 1."""
-        ends, values, is_ratio = interval_ends(prob), statistic(draws), share is None
+        ends = interval_ends(prob)
+        values = statistic(draws)
+        is_ratio = share is None
         if self._fit.is_posterior:
             estimate = np.median(values, axis=0) if is_ratio else values.mean(axis=0)
         else:

@@ -42,7 +42,8 @@ def observed_rates(fit: FittedModel, descriptors: Names, bins: int = 12) -> pd.D
     True
     """
     require_fit(fit)
-    names, regression = as_names(descriptors), fit.regression()
+    names = as_names(descriptors)
+    regression = fit.regression()
     if not names or bins < 1 or any(name not in fit.spec.predictors for name in names):
         raise InputError(
             "Name one or more of the model's predictors "
@@ -70,7 +71,8 @@ def observed_rates(fit: FittedModel, descriptors: Names, bins: int = 12) -> pd.D
         else values[name]
         for name in names
     ]
-    totals, table = rows.groupby(cells).sum(), pd.DataFrame(values).groupby(cells).mean()
+    totals = rows.groupby(cells).sum()
+    table = pd.DataFrame(values).groupby(cells).mean()
     for name in fit.spec.levels.keys() & names:
         table[name] = np.array(fit.spec.levels[name])[table[name].round().astype(int)]
     table = table.rename(columns=lambda name: output_name(name, [*_COUNTS, "observed", "expected"]))

@@ -78,10 +78,12 @@ class Scenario:
 
     def statistic(self, rows: Encoded, n_points: int, logarithm: bool = False) -> Statistic:
         """Return the function from draws to draws × points: the quantity, averaged over the background."""
-        design, n_background = self.fit.design(rows), len(rows) // n_points
+        design = self.fit.design(rows)
+        n_background = len(rows) // n_points
 
         def evaluate(draws: FloatArray) -> FloatArray:
-            weights, totals = design.monomial_weights(draws), np.zeros((n_points, len(draws)))
+            weights = design.monomial_weights(draws)
+            totals = np.zeros((n_points, len(draws)))
 
             def sums(chunk: slice) -> tuple[IntArray, FloatArray]:
                 values = self.quantity.of(self.fit.family, design.values_by_draw(weights, chunk))

@@ -12,12 +12,7 @@ from hitprior.runtime.display import Summarised, Summary
 from hitprior.screens.compounds import output_name
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray, IntArray
-from hitprior_models.inference.predictive import (
-    interval_ends,
-    quantile_residuals,
-    replicated_summaries,
-    thin,
-)
+from hitprior_models.inference.predictive import interval_ends, quantile_residuals, replicated_summaries, thin
 
 MISFIT, DOUBTFUL, SLIGHT, FITS = "misfit", "doubtful", "slight", "fits"
 
@@ -114,7 +109,9 @@ def check(
         )
     if tail is not None and tail < 1:
         raise InputError(f"tail must be 1 or more hits, not {tail}.")
-    regression, ends, rng = fit.regression(), interval_ends(prob), np.random.default_rng(seed)
+    regression = fit.regression()
+    ends = interval_ends(prob)
+    rng = np.random.default_rng(seed)
     draws = thin(fit.draws, _SIMULATED_SCREENS)
     if prior:
         draws = regression.prior_draws(_SIMULATED_SCREENS, rng)
@@ -128,7 +125,8 @@ def check(
             [[histogram[0], np.count_nonzero(hits >= least_in_tail), hits.sum()], histogram]
         )
 
-    observed, simulated = summarise(hits), replicated_summaries(regression, draws, seed, summarise)
+    observed = summarise(hits)
+    simulated = replicated_summaries(regression, draws, seed, summarise)
     statistics = _statistics(observed[:3], simulated[:, :3], least_in_tail, len(hits), ends)
     rootogram = _summarise_simulations(observed[3:], simulated[:, 3:], ends).rename_axis("hits").reset_index()
     rootogram = rootogram.loc[: rootogram.query("observed > 0 or upper > 0").index[-1]]

@@ -141,7 +141,8 @@ def _of_fit(fit: Fit) -> _Entry:
     }
     if not fit.is_posterior:
         return _Entry(row, fit.n_compounds, fit.row_hashes, fit.diagnostics.warnings)
-    entry, by_waic = _of_result(fit.name, loo(fit)), waic(fit)
+    entry = _of_result(fit.name, loo(fit))
+    by_waic = waic(fit)
     entry.row.update(row, elpd_waic=by_waic.elpd, se_waic=by_waic.se, p_waic=by_waic.p)
     return entry
 
@@ -157,7 +158,8 @@ def _of_result(name: str, result: Any) -> _Entry:
             f'"{name}" lacks a finite value for every compound. Compute it with '
             "az.loo(idata, pointwise=True)."
         )
-    kind, pointwise = _KINDS[result.kind], _SCALES[result.scale] * np.ravel(result.elpd_i)
+    kind = _KINDS[result.kind]
+    pointwise = _SCALES[result.scale] * np.ravel(result.elpd_i)
     row = {
         f"elpd_{kind}": pointwise.sum(),
         f"se_{kind}": standard_error_of_sum(pointwise),
@@ -175,7 +177,8 @@ def _of_result(name: str, result: Any) -> _Entry:
 def _add_differences(table: pd.DataFrame, pointwise: Mapping[str, FloatArray]) -> None:
     if not pointwise:
         return
-    names, elpd = list(pointwise), np.column_stack(list(pointwise.values()))
+    names = list(pointwise)
+    elpd = np.column_stack(list(pointwise.values()))
     differences = elpd - elpd[:, [elpd.sum(axis=0).argmax()]]
     table.loc[names, "elpd_diff"] = differences.sum(axis=0)
     table.loc[names, "se_diff"] = [standard_error_of_sum(difference) for difference in differences.T]

@@ -94,7 +94,8 @@ def confirmation(
     """
     if not isinstance(library, Collection):
         raise InputError("confirmation takes a Collection, as hp.prepare makes it.")
-    ends, matched = interval_ends(prob), match(library, read_follow_up(follow_up))
+    ends = interval_ends(prob)
+    matched = match(library, read_follow_up(follow_up))
     results = {
         name: _rates_by_bin(matched, numbers(library.compounds, name), ends, seed)
         for name in as_names(descriptors)
@@ -122,10 +123,12 @@ def _rates_by_bin(
     edges = np.quantile(values[tested], np.arange(1, _BINS) / _BINS, method="lower")
     below_top = values[tested & (values < values[tested].max())].max()
     bins = np.searchsorted(np.unique(np.fmin(edges, below_top) if np.isfinite(below_top) else []), values)
-    n_bins, hits = bins[tested].max() + 1, matched.hits
+    n_bins = bins[tested].max() + 1
+    hits = matched.hits
     hit_bins = bins[hits["row"]]
     n_tested = np.bincount(bins[tested], matched.n_tested[tested])
-    cells, shape = hits["assay"].to_numpy() * n_bins + hit_bins, (hits["assay"].max() + 1, n_bins)
+    cells = hits["assay"].to_numpy() * n_bins + hit_bins
+    shape = (hits["assay"].max() + 1, n_bins)
     # Each hit is of one kind: not followed up, not confirmed, or confirmed.
     cells = 3 * cells + hits["confirmed"].fillna(-1).to_numpy(int) + 1
 
@@ -142,9 +145,11 @@ def _rates_by_bin(
         rate = primary.sum(axis=1) / n_tested
         return np.array([rate, np.where(rate > 0, rate * share, 0)])
 
-    random, (compounds, distinct) = np.random.default_rng(seed), pd.factorize(hits["row"])
+    random = np.random.default_rng(seed)
+    (compounds, distinct) = pd.factorize(hits["row"])
     draws = np.array([rates(random.exponential(size=len(distinct))[compounds]) for _ in range(_REPLICATES)])
-    estimate, totals = rates(None), tally(None).sum(axis=2)
+    estimate = rates(None)
+    totals = tally(None).sum(axis=2)
     table = pd.DataFrame(
         {
             "value": values[tested].groupby(bins[tested]).mean(),

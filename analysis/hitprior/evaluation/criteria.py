@@ -101,7 +101,8 @@ def loo(fit: Fit) -> Loo:
     >>> round(result.p), len(result.high_k)
     (4, 0)
     """
-    pointwise, good_k = _pointwise(fit), largest_good_k(len(fit.draws))
+    pointwise = _pointwise(fit)
+    good_k = largest_good_k(len(fit.draws))
     warnings = unreliable_rows(pointwise.pareto_k, good_k)
     fields = criterion_fields(fit, pointwise.loo, pointwise.lpd, warnings)
     fields["good_k"] = good_k

@@ -61,11 +61,13 @@ def kfold(fit: Fit, data: Data, folds: int = 5, *, groups: str | Sequence[Any] |
     fit.require_training_rows(data)
     rows = as_compounds(data).with_features(fit.spec.features)
     fold = _assign_folds(_labels(rows, groups), folds)
-    everything, elpd = fit.regression(), np.empty(fit.n_compounds)
+    everything = fit.regression()
+    elpd = np.empty(fit.n_compounds)
     algorithm = replace(fit.algorithm, sampler="auto" if fit.is_posterior else None)
     # A level that is held out whole has no optimum, and is integrated over.
     over_draws = fit.is_posterior or bool(fit.spec.groups)
-    methods, warnings = set(), []
+    methods = set()
+    warnings = []
     for number in range(folds):
         regression = _retrain_scores(fit, rows, fold != number) if fit.spec.uses_outcomes else everything
         estimate = algorithm.run(regression.take(fold != number), f"{fit.name}, fold {number + 1}")

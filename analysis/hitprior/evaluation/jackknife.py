@@ -129,8 +129,10 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
         raise InputError(
             f"A jackknife needs at least {FEWEST_GROUPS} groups of assays, and there are {len(assigned)}."
         )
-    full, search = fit.regression(), _StepwiseSearch(_candidates(fit, library))
-    order, rows = search.order(library.compounds, remember=True), fit.training_rows()
+    full = fit.regression()
+    search = _StepwiseSearch(_candidates(fit, library))
+    order = search.order(library.compounds, remember=True)
+    rows = fit.training_rows()
     is_small = len(library.outcomes) <= FEW_OUTCOMES
 
     def without(name: str) -> tuple[Optimum, list[str]]:
@@ -210,7 +212,8 @@ class _StepwiseSearch:
         return select_forward(self.training.model.descriptors, score, "bic").order
 
     def _score(self, counts: pd.DataFrame, remember: bool, chosen: tuple[str, ...]) -> Score:
-        names, training = tuple(sorted(chosen)), self.training
+        names = tuple(sorted(chosen))
+        training = self.training
         try:
             full, start = self.known.get(names) or (
                 training.under(training.model.with_polynomial(names, 1)).regression(),

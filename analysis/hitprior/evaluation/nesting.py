@@ -19,18 +19,14 @@ def likelihood_ratio_tests(fits: Mapping[str, Fit]) -> dict[str, dict[str, Any]]
         for name, fit in fits.items()
         if fit.method == "mle" and fit.converged and fit.has_data and np.isfinite(fit.bic)
     }
-    by_size, tests = (
-        sorted(usable, key=lambda name: (-usable[name].n_parameters, -usable[name].log_likelihood)),
-        {},
-    )
+    by_size = sorted(usable, key=lambda name: (-usable[name].n_parameters, -usable[name].log_likelihood))
+    tests = {}
     for name, large in usable.items():
         if (against := next((other for other in by_size if _is_nested(usable[other], large)), None)) is None:
             continue
         small = usable[against]
-        statistic, freedom = (
-            max(2 * (large.log_likelihood - small.log_likelihood), 0),
-            large.n_parameters - small.n_parameters,
-        )
+        statistic = max(2 * (large.log_likelihood - small.log_likelihood), 0)
+        freedom = large.n_parameters - small.n_parameters
         p = chdtrc(freedom, statistic)
         if len(large.bases) + len(large.spec.groups) - len(small.bases) - len(small.spec.groups) == 1:
             # The smaller model has a spread or a share at its limit of 0 (Self and Liang, 1987).

@@ -55,7 +55,8 @@ def with_pointwise(
         raise InputError(
             f"Pointwise groups need a posterior, and this is a BFGS fit ({fit.method}). Use hp.sample."
         )
-    regression, draws = fit.regression(), fit.draws
+    regression = fit.regression()
+    draws = fit.draws
     size = 8 * len(draws) * fit.n_compounds * (log_likelihood + posterior_predictive)
     free = psutil.virtual_memory().available
     if size > _SHARE_OF_FREE_MEMORY * free:
@@ -66,7 +67,8 @@ def with_pointwise(
         )
     groups: dict[str, np.ndarray] = {}
     if log_likelihood:
-        pointwise, values = regression.pointwise(draws), np.empty((len(draws), fit.n_compounds))
+        pointwise = regression.pointwise(draws)
+        values = np.empty((len(draws), fit.n_compounds))
 
         def fill_rows(rows: slice) -> None:
             values[:, rows] = pointwise(rows).T
@@ -83,7 +85,8 @@ def with_pointwise(
         list(map_slices(fill_draw, len(draws), 1))
         groups["posterior_predictive"] = hits
 
-    idata, dims = fit.idata.copy(), ("chain", "draw", "compound")
+    idata = fit.idata.copy()
+    dims = ("chain", "draw", "compound")
     coords = {dim: idata["posterior"][dim] for dim in dims[:2]} | {
         "compound": idata["observed_data"]["compound"]
     }
@@ -98,7 +101,8 @@ def with_pointwise(
 
 def _log_prior(fit: Fit, regression: Regression) -> xr.Dataset:
     """Return each draw's log prior by variable, up to a constant. A level's effect has none of its own."""
-    posterior, scores = fit.idata["posterior"].to_dataset(), np.zeros(fit.draws.shape)
+    posterior = fit.idata["posterior"].to_dataset()
+    scores = np.zeros(fit.draws.shape)
     n_fixed = len(regression.design.degrees)
     scores[:, :n_fixed] = regression.prior_density.scores(fit.draws[:, :n_fixed])
     shaped = scores.reshape(posterior.sizes["chain"], posterior.sizes["draw"], -1)

@@ -108,7 +108,8 @@ def stepwise(
     'logp'
     """
     model = Model.polynomial(descriptors, 0, covariates=covariates, family=family, offset=offset)
-    scorer, candidates = Scorer.of(data, model, criterion, seed, max_iterations), model.descriptors
+    scorer = Scorer.of(data, model, criterion, seed, max_iterations)
+    candidates = model.descriptors
     with progress("Stepwise selection", 1 + len(candidates) * (len(candidates) + 1) / 2) as advance:
 
         def score(chosen: tuple[str, ...]) -> Score:
@@ -139,7 +140,8 @@ def select_forward(
         )
         if not ranked or scores[ranked[0]].value >= (current.value if current.converged else inf):
             break
-        best, second = scores[ranked[0]], scores[ranked[1]] if ranked[1:] else None
+        best = scores[ranked[0]]
+        second = scores[ranked[1]] if ranked[1:] else None
         runner_up, margin = (ranked[1], second.value - best.value) if second else (None, nan)
         tie = best.ties_with(current) or (second is not None and best.ties_with(second))
         steps.append((ranked[0], best.value, current.value - best.value, runner_up, margin, tie, best.method))
@@ -205,7 +207,8 @@ def scan_degrees(
     used = tuple(dict.fromkeys(name for names in name_sets for name in names))
     model = Model.polynomial(used, 0, covariates=covariates, family=family, offset=offset)
     scorer = Scorer.of(data, model, criterion, seed, max_iterations)
-    models, scores = [(names, degree) for names in name_sets for degree in degrees], []
+    models = [(names, degree) for names in name_sets for degree in degrees]
+    scores = []
     with progress("Fitting each degree", len(models)) as advance:
         for names, degree in models:
             scores.append(scorer(names, degree))

@@ -75,15 +75,19 @@ def prior_sensitivity(fit: Fit, factor: float = 2.0) -> Sensitivity:
         )
     if not fit.spec.descriptors or not factor > 1:
         raise InputError("Sensitivity needs a model with a descriptor, and a factor above 1.")
-    regression, optima = fit.regression(), {}
+    regression = fit.regression()
+    optima = {}
     for label, by in (("narrower", 1 / factor), ("wider", factor)):
         optima[label] = maximise(replace(regression, prior=prior.widen(by)), fit.optimum)
     modes = np.array([fit.mode, *(optimum.coefficients for optimum in optima.values())])
-    scenario, curves, rows = Scenario(fit, {}, False, Quantity()), [], []
+    scenario = Scenario(fit, {}, False, Quantity())
+    curves = []
+    rows = []
     for name in fit.spec.descriptors:
         values = scenario.supported_grid(name, 50)
         statistic = scenario.statistic(scenario.rows(pd.DataFrame({name: values})), len(values))
-        rates, deviation = statistic(modes), logit(statistic(scenario.draws)).std(axis=0)
+        rates = statistic(modes)
+        deviation = logit(statistic(scenario.draws)).std(axis=0)
         for label, curve in zip(["as fitted", *optima], rates, strict=True):
             curves.append(
                 pd.DataFrame({"descriptor": name, "value": values, "prior": label, "hit_rate": curve})

@@ -11,7 +11,8 @@ from hitprior.model.terms.term import Record
 def convert_format_1(old: Record, groups: dict[str, xr.Dataset]) -> Record:
     """Return the description in format 2, and take the groups that it replaces out of ``groups``."""
     spec, domain, scale, diagnostics = old["spec"], old["domain"], old["assay_scale"], old["diagnostics"]
-    descriptors, score = spec["descriptors"], groups.pop("fingerprint", None)
+    descriptors = spec["descriptors"]
+    score = groups.pop("fingerprint", None)
     transform = groups.pop("basis")["transform"].to_numpy()
     n_variables = len(old["basis"]["names"])
 

@@ -43,7 +43,8 @@ def inference_data(training: Training, regression: Regression, estimate: Estimat
     if len(errors := training.offset_error_components):
         # By the delta method. Base rates are estimated given each compound's total hits, and the model from
         # those totals, so the two errors are uncorrelated.
-        weights, n_draws = training.spec.offset_weights, len(estimate.flat_draws)
+        weights = training.spec.offset_weights
+        n_draws = len(estimate.flat_draws)
         shifts = np.array([optimum_shift(regression, optimum, np.outer(weights, error)) for error in errors])
         # An sd near 0 has a log that any change moves far.
         shifts[:, len(regression.design.degrees) : regression.n_parameters] = 0
@@ -77,7 +78,8 @@ def coefficient_dataset(regression: Regression, values: FloatArray, dims: tuple[
 
 def _training_groups(training: Training, regression: Regression) -> dict[str, xr.Dataset]:
     # Rows are numbered, because the table's own index may hold compound ids.
-    spec, coords = training.spec, {"compound": np.arange(len(training.y))}
+    spec = training.spec
+    coords = {"compound": np.arange(len(training.y))}
     constant = xr.Dataset({"n_tested": ("compound", training.n.astype(np.int64))}, coords)
     if spec.offset:
         constant["assay_offset"] = ("compound", training.encoded.assay_offset)

@@ -35,12 +35,14 @@ class Algorithm:
 
     def run(self, regression: Regression, label: str) -> "Estimate":
         """Find the optimum, and draw."""
-        shape, has_groups = (self.n_chains, self.n_draws), bool(regression.design.groups)
+        shape = (self.n_chains, self.n_draws)
+        has_groups = bool(regression.design.groups)
         if has_groups and self.sampler == "laplace":
             raise InputError(
                 "Importance sampling fails over the many levels of a group. Sample this model by NUTS."
             )
-        mode, rng = maximise(regression, max_iterations=self.max_iterations), np.random.default_rng(self.seed)
+        mode = maximise(regression, max_iterations=self.max_iterations)
+        rng = np.random.default_rng(self.seed)
         if self.sampler is None:
             method: Method = "mle" if regression.prior is None else "map"
             return Estimate(

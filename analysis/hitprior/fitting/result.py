@@ -65,8 +65,10 @@ class Fit(FittedModel, Effects, Summarised):
     @classmethod
     def from_training(cls, training: Training, algorithm: Algorithm, *, with_mle: bool = True) -> "Fit":
         """Fit checked rows, with a `ConvergenceWarning` if the diagnostics fail. BIC needs ``with_mle``."""
-        spec, regression = training.spec, training.regression()
-        estimate, slope_sd = algorithm.run(regression, spec.name), None
+        spec = training.spec
+        regression = training.regression()
+        estimate = algorithm.run(regression, spec.name)
+        slope_sd = None
         if (outcomes := training.outcomes) is not None:
             locations = np.dot(
                 spec.family.location_weights, regression.design.values(estimate.optimum.coefficients)

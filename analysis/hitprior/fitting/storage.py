@@ -136,7 +136,8 @@ def read_model(path: PathLike) -> dict[str, Any]:
 
 
 def _describe(fit: FittedModel) -> Record:
-    distinct, prior = list(dict.fromkeys(fit.bases)), fit.spec.prior
+    distinct = list(dict.fromkeys(fit.bases))
+    prior = fit.spec.prior
     return {
         "format_version": FORMAT_VERSION,
         "written_by": __version__,

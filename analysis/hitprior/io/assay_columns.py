@@ -81,7 +81,8 @@ def _has_words(labels: Labels) -> bool:
 
 def _ask_about_unlike(assays: Sequence[Labels], columns: Columns, layout: Layout, new: set[str]) -> None:
     """Raise for columns of outcomes that may as well be flags, or the outcomes of a long table."""
-    block, doubts = assays[0].block, _unlike(assays, columns, layout)
+    block = assays[0].block
+    doubts = _unlike(assays, columns, layout)
     outcomes = [name for name in columns.usual_outcomes() if any(name == labels.column for labels in assays)]
     doubts |= dict.fromkeys(outcomes, "is named like the outcomes of a long table")
     if len(assays) == 1 and compounds_repeat(block, columns, 1.5):

@@ -94,7 +94,8 @@ def check_labels(columns: Sequence[Labels], layout: Layout, *, wide: bool) -> No
     if faulty := [labels for labels in columns if (labels.codes == UNKNOWN).any()]:
         message = _about_unknown(faulty, layout)
     elif faulty := [labels for labels in columns if (labels.codes == UNCLEAR).any()]:
-        first, unclear = faulty[0], faulty[0].codes == UNCLEAR
+        first = faulty[0]
+        unclear = faulty[0].codes == UNCLEAR
         message = (
             f"{first.block.at(unclear.argmax())}: -1 is ambiguous, and column {quote(first.column)} has it "
             f"in {unclear.sum():,} of {len(unclear):,} rows."
@@ -114,7 +115,8 @@ def check_labels(columns: Sequence[Labels], layout: Layout, *, wide: bool) -> No
 
 def _about_unknown(faulty: Sequence[Labels], layout: Layout) -> str:
     first = faulty[0]
-    row, cells = (first.codes == UNKNOWN).argmax(), first.block.text(first.column)
+    row = (first.codes == UNKNOWN).argmax()
+    cells = first.block.text(first.column)
     message = f"{first.block.at(row)}: {quote(cells[row])} in column {quote(first.column)}"
     if not layout.has_threshold:
         found = Counter(cells.drop_null().to_pylist())

@@ -72,7 +72,8 @@ def display_names(files: list[Path]) -> list[str]:
 
 def checksum_files(files: list[Path]) -> list[Source]:
     """Return each file's name and checksum. A file given twice would count twice, and is refused."""
-    found, seen = [], set()
+    found = []
+    seen = set()
     for file, name in zip(files, display_names(files), strict=True):
         if file.resolve() in seen:
             raise InputError(f"{name} is given twice, so its results would count twice. Give it once.")

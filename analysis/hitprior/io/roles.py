@@ -192,10 +192,8 @@ def _find_assay(columns: Columns, block: Block, layout: Layout) -> None:
 
 
 def _find_outcome(columns: Columns, block: Block, layout: Layout) -> None:
-    usual, readouts = (
-        _usual(columns, "outcome", layout),
-        _without_siblings(columns.among(column_names.READOUTS)),
-    )
+    usual = _usual(columns, "outcome", layout)
+    readouts = _without_siblings(columns.among(column_names.READOUTS))
     others = [name for name in columns.free if name not in usual and could_be_assay(name, layout)]
     if layout.has_threshold:
         usual = [name for name in [*usual, *readouts] if not matches(name, layout.exclude)]

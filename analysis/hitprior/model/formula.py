@@ -64,7 +64,8 @@ class _Formula:
     """A formula in which each name in backticks has been replaced by an identifier, and ``^`` by ``**``."""
 
     def __init__(self, given: str) -> None:
-        self.given, self.names = given, dict[str, str]()
+        self.given = given
+        self.names = dict[str, str]()
         self.text = re.sub(
             "`([^`]*)`", lambda found: self.names.setdefault(found[1], f"_name_{len(self.names)}_"), given
         )

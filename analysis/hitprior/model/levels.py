@@ -37,7 +37,8 @@ def level_codes(values: pd.Series, levels: Sequence[str]) -> FloatArray:
     gap turns 1 into 1.0, and a spreadsheet turns True into TRUE.
     """
     rows, distinct = pd.factorize(values)
-    texts, positions = pd.Series(distinct).astype("str"), pd.Series(range(len(levels)), index=list(levels))
+    texts = pd.Series(distinct).astype("str")
+    positions = pd.Series(range(len(levels)), index=list(levels))
     numbers = as_numbers(pd.Series(levels)).dropna().drop_duplicates(keep=False)
     found = texts.map(positions).fillna(as_numbers(texts).map(pd.Series(numbers.index, index=numbers)))
     # A missing value has the code -1.

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from hitprior.chemistry.batches import map_structures
 from hitprior.chemistry.parents import smiles_with_stereo_groups
-from hitprior.model.fingerprint_score import Fingerprints
+from hitprior.model.fingerprint_rows import Fingerprints
 from hitprior.screens.describing import positions_among
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.threads import map_slices
@@ -25,10 +25,8 @@ def same_parents(
     # Only structures with equal fingerprints need to be read again.
     shared = np.setdiff1d(np.intersect1d(queries.hashes, among.hashes), [-1])
     own, others = (np.flatnonzero(np.isin(each.hashes, shared)) for each in (queries, among))
-    places, found = (
-        positions_among(_parents(other_smiles.iloc[others]), _parents(smiles.iloc[own])),
-        np.full(len(smiles), -1),
-    )
+    places = positions_among(_parents(other_smiles.iloc[others]), _parents(smiles.iloc[own]))
+    found = np.full(len(smiles), -1)
     found[own[places >= 0]] = others[places[places >= 0]]
     return found
 
@@ -51,7 +49,8 @@ def nearest_similarity(queries: Fingerprints, among: Fingerprints) -> FloatArray
 
 def series_of(fingerprints: Fingerprints) -> IntArray:
     """Cluster by Butina's method: the structure with most analogues takes those that are still free."""
-    near, series = analogues(fingerprints, fingerprints), np.full(len(fingerprints.hashes), -1)
+    near = analogues(fingerprints, fingerprints)
+    series = np.full(len(fingerprints.hashes), -1)
     for centre in np.argsort(-np.diff(near.indptr), kind="stable"):
         if series[centre] < 0:
             members = np.append(near.indices[near.indptr[centre] : near.indptr[centre + 1]], centre)

@@ -43,10 +43,12 @@ class Prediction:
     def of(cls, fit: FittedModel, data: Data) -> "Prediction":
         """Encode the rows, computing from their structures what the model computed for its own."""
         rows = as_compounds(data).with_computed(fit.computed_predictors)
-        table, encoded = rows.compounds, fit.spec.encode(rows)
+        table = rows.compounds
+        encoded = fit.spec.encode(rows)
         # np.full would make a new string for every row.
         status = np.array(["ok"], dtype=object).repeat(len(table))
-        usable, in_domain = np.ones(len(table), dtype=bool), np.zeros(len(table), dtype=bool)
+        usable = np.ones(len(table), dtype=bool)
+        in_domain = np.zeros(len(table), dtype=bool)
         for name, codes in encoded.codes.items():
             failed = usable & ~np.isfinite(codes)
             fault = (
@@ -74,7 +76,8 @@ class Prediction:
 
     def mean_rates(self, prob: float) -> pd.DataFrame:
         """Return the mean rate of compounds like each row, with its interval."""
-        fit, ends = self.fit, interval_ends(prob)
+        fit = self.fit
+        ends = interval_ends(prob)
         weights = self.design.monomial_weights(fit.interval_draws)
 
         def summarise(rows: slice) -> FloatArray:
@@ -125,7 +128,8 @@ class Prediction:
         return values
 
     def _covariances_by_blocks(self) -> Callable[[slice], FloatArray]:
-        bases, covariance = self.design.bases, np.atleast_2d(np.cov(self.fit.interval_draws.T))
+        bases = self.design.bases
+        covariance = np.atleast_2d(np.cov(self.fit.interval_draws.T))
         blocks = [split_coefficients(bases, part.T) for part in split_coefficients(bases, covariance)]
 
         def covariances(rows: slice) -> FloatArray:

@@ -47,7 +47,8 @@ class Model:
         A formula for the spread between compounds: ``log(a + b)`` of a beta, or the log of a logit-normal's
         standard deviation.
     family
-        ``"beta-binomial"``, ``"logit-normal"``, ``"zero-inflated-beta-binomial"`` or ``"binomial"``.
+        ``"beta-binomial"``, ``"logit-normal"``, ``"heavy-tailed"``, ``"zero-inflated-beta-binomial"`` or
+        ``"binomial"``.
     offset
         Allow for the assays in which each compound was tested, where the table has the column
         ``assay_offset``.
@@ -223,7 +224,8 @@ class Model:
 
     def with_polynomial(self, descriptors: Sequence[str], degree: int) -> "Model":
         """Return the model with another main polynomial."""
-        main, other = self.main_polynomial, Polynomial(tuple(descriptors), degree)
+        main = self.main_polynomial
+        other = Polynomial(tuple(descriptors), degree)
         return self.map_terms(lambda term: [other if term == main else term])
 
     def without(self, kind: type[Term]) -> "Model":
@@ -237,7 +239,8 @@ class Model:
 
     def design(self, rows: Encoded, bases: Sequence[Basis] = ()) -> Design:
         """Return the linear predictors of encoded rows, in the given bases or in new ones made from them."""
-        keys, made = [_with_columns(terms) for terms in self.terms], {}
+        keys = [_with_columns(terms) for terms in self.terms]
+        made = {}
         for parameter, terms in enumerate(keys):
             if terms not in made:
                 values = np.concatenate([np.empty((0, len(rows))), *(term.variables(rows) for term in terms)])

@@ -122,7 +122,8 @@ def _learn(model: Model, rows: Compounds, learned: dict[Term, Sequence[Term]]) -
     for term in model.distinct_terms:
         if term not in learned:
             learned[term] = term.learn(rows)
-    spec, roles = model.map_terms(learned.__getitem__), dict[str, str]()
+    spec = model.map_terms(learned.__getitem__)
+    roles = dict[str, str]()
     for term in spec.distinct_terms:
         for name in term.predictors:
             role = f"a {term.kind}" if name in term.levels else "a number"

@@ -98,7 +98,8 @@ def assay_summary(ranker: Ranker, library: CandidateSource) -> AssaySummary:
         "logp": _shift(outcomes, logp),
         "elsewhere": _hits_elsewhere(outcomes, base_rates),
     }
-    correlations, hits = assay_correlations(outcomes), hit_matrix(outcomes)
+    correlations = assay_correlations(outcomes)
+    hits = hit_matrix(outcomes)
     np.fill_diagonal(correlations, -1)
     nearest = correlations.argmax(axis=1)
     table = pd.DataFrame({"assay": rows.assays, "n_tested": tested, "n_active": active})
@@ -146,8 +147,10 @@ def _shift(outcomes: pd.DataFrame, values: FloatArray) -> Estimate:
 
 def _hits_elsewhere(outcomes: pd.DataFrame, base_rates: FloatArray) -> Estimate:
     """Return the log ratio of the hits elsewhere of each assay's hits and misses, and its variance."""
-    hits, own_hits = hits_in(outcomes), counts(outcomes, "compound_id")[0].astype(float)
-    (n_hits, n_tested), exposure = counts(outcomes, "assay"), sum_over_assays(outcomes, base_rates)
+    hits = hits_in(outcomes)
+    own_hits = counts(outcomes, "compound_id")[0].astype(float)
+    (n_hits, n_tested) = counts(outcomes, "assay")
+    exposure = sum_over_assays(outcomes, base_rates)
     of_hits = sum_over_compounds(hits, own_hits - 1)
     of_misses = sum_over_compounds(outcomes, own_hits) - of_hits - n_hits
     due_to_hits = sum_over_compounds(hits, exposure) - n_hits * base_rates

@@ -10,30 +10,25 @@ import numpy as np
 import pandas as pd
 from rdkit import Chem
 from scipy import sparse, stats
-from scipy.special import expit
 
 from hitprior.chemistry.batches import map_structures
 from hitprior.chemistry.depiction import Drawing, svg_of
 from hitprior.chemistry.fingerprints import N_BITS, fragments_of_bit
 from hitprior.chemistry.parents import parent
-from hitprior.fitting.entry_points import fit
 from hitprior.fitting.ranker import Ranker
-from hitprior.model.specification import Model
-from hitprior.model.terms.structure_score import FINGERPRINT
+from hitprior.patterns.excess import Expected
 from hitprior.ranking.candidates import CandidateSource
 from hitprior.ranking.deck import Deck
 from hitprior.runtime.display import Summarised, Summary
-from hitprior.screens.assays.likeness import alike_groups
 from hitprior.screens.compounds import Compounds
-from hitprior.screens.outcomes import counts, hit_matrix, hits_in, sum_over_assays, sum_over_compounds
-from hitprior_models import InputError, Prior
-from hitprior_models.arrays import FloatArray, IntArray
+from hitprior.screens.outcomes import hits_in, sum_over_compounds
+from hitprior_models import InputError
+from hitprior_models.arrays import IntArray
 from hitprior_models.inference.predictive import interval_ends, require_fraction
 
-_FEWEST_COMPOUNDS, _ASSAY_GROUPS, _MOST_LISTED = 5, 25, 30
+_FEWEST_COMPOUNDS = 5
+_MOST_LISTED = 30
 _LEAST_RATIO = 1.5
-# Ratios are shrunk toward 1 as if this many hits had been both seen and expected.
-_PRIOR_HITS = 2.0
 # A bit of more compounds than this is taken to be one fragment; in a rarer one, other fragments would matter.
 _MOST_REREAD = 1500
 _MEMBERS_AT_A_TIME = 2_000_000
@@ -115,7 +110,8 @@ def chemotypes(
     [24]
     """
     require_fraction("fdr", fdr)
-    ends, deck = interval_ends(prob), Deck.of(ranker, library, executor)
+    ends = interval_ends(prob)
+    deck = Deck.of(ranker, library, executor)
     if deck.rows.outcomes is None or not deck.rows.has_structures:
         raise InputError("Chemotypes need structures, and outcomes assay by assay.")
     table = deck.rows.compounds
@@ -123,7 +119,7 @@ def chemotypes(
         ranker,
         deck.rows.take((table["status"] == "ok") & (table["n_tested"] > 0) & (deck.fingerprints.hashes >= 0)),
     )
-    null = _Expected.of(ranker, deck.rows)
+    null = Expected.of(ranker, deck.rows)
     if null.by_group.shape[1] < 2:
         return Chemotypes(
             pd.DataFrame(columns=_COLUMNS), [], ["Chemotypes are judged in two or more unlike assays."]
@@ -139,7 +135,9 @@ def chemotypes(
     pieces = np.array_split(tried, min(members.nnz // _MEMBERS_AT_A_TIME, len(tried)) or 1)
     tests = pd.concat([null.test(members[piece], ends) for piece in pieces]).set_axis(tried)
     passes = (stats.false_discovery_control(tests["p"]) <= fdr) & (tests["lower"] > _LEAST_RATIO)
-    rows, drawings, is_covered = [], [], np.zeros(len(deck), bool)
+    rows = []
+    drawings = []
+    is_covered = np.zeros(len(deck), bool)
     for number in tests[passes].sort_values(["p", "ratio"], ascending=[True, False]).index:
         own = members.indices[members.indptr[number] : members.indptr[number + 1]]
         if null.hits[own] @ is_covered[own] > null.hits[own].sum() / 2:
@@ -167,83 +165,6 @@ def chemotypes(
     return Chemotypes(pd.DataFrame(rows, columns=_COLUMNS).astype({"n_active": int}), drawings, [])
 
 
-@dataclass(frozen=True, eq=False)
-class _Expected:
-    """The hits, and those expected if descriptors and assays were all that mattered.
-
-    A compound's chance in an assay is its ``rates`` times the assay's ``factors``. ``spread`` is the squared
-    coefficient of variation between compounds that have the same descriptors.
-    """
-
-    hits: FloatArray
-    expected: FloatArray
-    by_group: sparse.csr_array
-    expected_by_group: np.ndarray
-    rates: FloatArray
-    factors: FloatArray
-    spread: float
-
-    @classmethod
-    def of(cls, ranker: Ranker, rows: Compounds) -> "_Expected":
-        assert rows.outcomes is not None
-        names = [name for name in ranker.spec.predictors if name != FINGERPRINT]
-        table, outcomes = rows.with_computed(names).compounds, rows.outcomes
-        curved = [name for name in names if name not in ranker.spec.levels and table[name].nunique() > 2][:4]
-        model = Model.polynomial(
-            curved, 2, covariates=[name for name in names if name not in curved], family="binomial"
-        )
-        mode = fit(table, model, prior=Prior())
-        rates = expit(mode.design(mode.training_rows().take(np.arange(len(table)))).values(mode.mode)[0])
-        factors = counts(outcomes, "assay")[0] / np.maximum(sum_over_compounds(outcomes, rates), 1e-300)
-        groups = np.array(
-            [outcomes["assay"].cat.categories.isin(group) for group in alike_groups(outcomes, _ASSAY_GROUPS)]
-        )
-        by_group = np.array(
-            [rates * sum_over_assays(outcomes, factors * group) for group in groups], np.float32
-        ).T
-        hits, expected = table["n_active"].to_numpy(float), by_group.sum(axis=1, dtype=float)
-        spread = max(np.sum((hits - expected) ** 2 - expected) / np.sum(expected**2), 0.01)
-        return cls(
-            hits,
-            expected,
-            hit_matrix(outcomes) @ sparse.csr_array(groups.T),
-            by_group,
-            rates,
-            factors,
-            spread,
-        )
-
-    def test(self, members: sparse.csr_array, ends: list[float]) -> pd.DataFrame:
-        """Return the hits, the ratio and the p-value of each row's compounds."""
-        members = members.astype(np.float32)
-        hits, expected = members @ self.hits, np.maximum(members @ self.expected, 1e-9)
-        # Hits are negative binomial, and the more so the fewer compounds they come from.
-        size = expected**2 / np.maximum(self.spread * (members @ self.expected**2), 1e-300)
-        by_group, due = (members @ self.by_group).toarray(), members @ self.expected_by_group
-        best = np.arange(len(hits)), ((by_group - due) / np.sqrt(due + 1)).argmax(axis=1)
-        best_compound = members.multiply(self.hits).max(axis=1).toarray()
-        reduced = [
-            (hits - by_group[best], np.maximum(expected - due[best], 1e-9)),
-            (hits - best_compound, expected),
-        ]
-        p = np.max([stats.nbinom.sf(seen - 1, size, size / (size + mean)) for seen, mean in reduced], axis=0)
-        worth = 1 / (1 + expected / size)
-        shape, rate = _PRIOR_HITS + worth * hits, _PRIOR_HITS + worth * expected
-        # The spread between its compounds grows with a chemotype's rate, so the interval allows for that.
-        count = 1 / (1 / (_PRIOR_HITS + hits) + 1 / (_PRIOR_HITS + size))
-        lower, upper = stats.gamma.ppf(np.array(ends)[:, None], count, scale=shape / rate / count)
-        return pd.DataFrame(
-            {
-                "n_active": hits,
-                "expected": expected,
-                "ratio": shape / rate,
-                "lower": lower,
-                "upper": upper,
-                "p": p,
-            }
-        )
-
-
 def _fragment(smiles: pd.Series, rows: IntArray, bit: int) -> tuple[IntArray, str, Drawing]:
     """Return those of a bit's compounds that have the fragment of its best ones, and that fragment."""
     read = rows if len(rows) <= _MOST_REREAD else rows[:50]
@@ -254,12 +175,13 @@ def _fragment(smiles: pd.Series, rows: IntArray, bit: int) -> tuple[IntArray, st
         number for own in found[: max(len(found) // 5, 5)] for number in own
     ).most_common(1)
     has_it = np.array([number in own for own in found])
-    example, atoms = parent(smiles.iloc[read[has_it][0]]), found[has_it.argmax()][number]
+    example = parent(smiles.iloc[read[has_it][0]])
+    atoms = found[has_it.argmax()][number]
     text = Chem.MolFragmentToSmiles(example, atoms, isomericSmiles=False)
     return np.append(read[has_it], rows[len(read) :]), text, svg_of(example, dict.fromkeys(atoms, True))
 
 
-def _describe(rows: Compounds, own: IntArray, null: _Expected) -> dict[str, Any]:
+def _describe(rows: Compounds, own: IntArray, null: Expected) -> dict[str, Any]:
     assert rows.outcomes is not None
     is_member = np.isin(np.arange(len(null.hits)), own)
     seen = sum_over_compounds(hits_in(rows.outcomes), is_member.astype(float))

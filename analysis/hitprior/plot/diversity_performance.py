@@ -20,7 +20,8 @@ def entropy_bars(performance: Performance) -> Figure:
         From `hp.diversity.compare_performance`.
     """
     table = performance.table
-    palette, rows = colours(table["set"]), np.arange(len(table))
+    palette = colours(table["set"])
+    rows = np.arange(len(table))
     figure, axes = panels(3, columns=3, size=(3.0, 1.6 + 0.35 * len(table)), sharey=True)
     for ax, (measure, title) in zip(axes, MEASURES.items(), strict=True):
         equal = performance.equal_size[performance.equal_size.measure == measure]

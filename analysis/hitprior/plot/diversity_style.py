@@ -57,7 +57,8 @@ def property_names(columns: Sequence[str]) -> str:
 
 def set_label(text: object) -> str:
     """Return a set's name ready to draw, with the middle of a long one cut out."""
-    whole, half = str(text), _LONGEST_NAME // 2
+    whole = str(text)
+    half = _LONGEST_NAME // 2
     return literal(whole if len(whole) <= _LONGEST_NAME else f"{whole[:half]}…{whole[-half:]}")
 
 

@@ -151,7 +151,8 @@ def _draw_effect(
     shift: float = 0.0,
 ) -> None:
     """Draw one curve, or a category's levels. ``level`` labels one of several, which get no hollow dots."""
-    x, is_category = curve.iloc[:, 0], not is_numeric_dtype(curve.iloc[:, 0])
+    x = curve.iloc[:, 0]
+    is_category = not is_numeric_dtype(curve.iloc[:, 0])
     if is_category:
         places = pd.Series(np.arange(len(x)) + shift, x.to_numpy())
         ax.set_xticks(

@@ -26,7 +26,9 @@ def rootogram(checks: Checks) -> Figure:
     """
     table = checks.rootogram
     figure, (hanging, tail) = style.panels(2, size=(4.6, 3.6))
-    hits, observed, expected = table["hits"], np.sqrt(table["observed"]), np.sqrt(table["expected"])
+    hits = table["hits"]
+    observed = np.sqrt(table["observed"])
+    expected = np.sqrt(table["expected"])
     is_long = len(table) > 40
     # One artist, however many bars: a screen of a thousand assays has as many.
     edges = np.arange(len(table) + 1) - 0.5

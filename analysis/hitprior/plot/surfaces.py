@@ -43,7 +43,8 @@ def surface(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fi
     >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
     >>> figure = hp.plot.surface(hp.fit(library, ["logp", "fsp3"]), baseline=hp.fit(library, "logp"))
     """
-    grids, seen = _grids(fit, first, second, baseline), observed_rates(fit, [first, second], bins=_BINS)
+    grids = _grids(fit, first, second, baseline)
+    seen = observed_rates(fit, [first, second], bins=_BINS)
     top = max(seen["observed"].max(), *(grid.max(axis=None) for grid in grids.values()))
     # Look from the lowest corner, so that the surface rises away from the eye.
     rises = tuple(bool(next(iter(grids.values())).diff(axis=axis).mean(axis=None) > 0) for axis in (1, 0))
@@ -64,7 +65,8 @@ def contour(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fi
     fit, first, second, baseline
         As for `surface`.
     """
-    grids, seen = _grids(fit, first, second, baseline), observed_rates(fit, [first, second], bins=_BINS)
+    grids = _grids(fit, first, second, baseline)
+    seen = observed_rates(fit, [first, second], bins=_BINS)
     figure, axes = style.panels(len(grids), size=(4.7, 3.9), sharex=True, sharey=True)
     top = max(grid.max(axis=None) for grid in grids.values())
     levels = MaxNLocator(14).tick_values(0, top)

@@ -17,7 +17,8 @@ from hitprior.fitting.inference_data import coefficient_dataset
 from hitprior.fitting.methods import Algorithm, resolve_seed
 from hitprior.fitting.ranker import Ranker
 from hitprior.model.encoded import Encoded
-from hitprior.model.fingerprint_score import Fingerprints, train_scores
+from hitprior.model.fingerprint_rows import Fingerprints
+from hitprior.model.fingerprint_score import train_scores
 from hitprior.model.specification import Model, Names, as_names
 from hitprior.model.terms.linear import Linear
 from hitprior.model.terms.structure_score import FINGERPRINT, StructureScore, fingerprints_of
@@ -40,7 +41,8 @@ from hitprior_models.inference.optimise import require_estimable
 from hitprior_models.inference.regression import Regression
 
 _ASSAY_FOLDS = 5
-_FAMILY, _DEGREE = HeavyTailed.name, 2
+_FAMILY = HeavyTailed.name
+_DEGREE = 2
 _FEWEST_HITTERS_FOR_A_FINGERPRINT = 20
 # Rows whose scores, offsets and log tests agree this closely are pooled, which leaves a few of every hundred.
 _STEP = 0.1
@@ -84,7 +86,8 @@ def fit_ranker(
     >>> hp.rank(ranker, ["OCc1ccncc1", "Clc1ccc(Cl)cc1Cl"]).smiles.tolist()
     ['Clc1ccc(Cl)cc1Cl', 'OCc1ccncc1']
     """
-    rows, seed = as_compounds(library), resolve_seed(seed)
+    rows = as_compounds(library)
+    seed = resolve_seed(seed)
     names = [
         *(default_descriptors(rows) if descriptors is None else as_names(descriptors)),
         *as_names(covariates),
@@ -115,7 +118,9 @@ def default_descriptors(rows: Compounds) -> list[str]:
 def _fit(
     training: Training, fingerprints: Fingerprints | None, named: Sequence[Sequence[str]], seed: int
 ) -> Ranker:
-    outcomes, scale, folds = training.outcomes, None, {}
+    outcomes = training.outcomes
+    scale = None
+    folds = {}
     whole = History(training.y, training.n, training.encoded.assay_offset)
     if outcomes is not None:
         known = training.rows.assay_scale if isinstance(training.rows, Collection) else None
@@ -131,7 +136,8 @@ def _fit(
     parts += [(score, rest, -1) for score, rest in zip(scores, folds.values(), strict=False)]
     regression = _pooled_regression(parts, spec, design.bases)
     estimate = Algorithm(None, seed, n_draws=250).run(regression, "ranker")
-    values, optimum = design.values(estimate.optimum.coefficients), estimate.optimum
+    values = design.values(estimate.optimum.coefficients)
+    optimum = estimate.optimum
     groups = {
         "posterior": coefficient_dataset(regression, estimate.draws, ("chain", "draw")),
         "optimum": coefficient_dataset(regression, optimum.coefficients, ()).assign(
@@ -176,7 +182,8 @@ def _records_without_each_fold(
     outcomes: pd.DataFrame, scale: AssayScale, named: Sequence[Sequence[str]]
 ) -> dict[tuple[str, ...], History]:
     """Return the records outside each fold of assays, for the folds with hits both in them and outside."""
-    hits, records = hits_in(outcomes), {}
+    hits = hits_in(outcomes)
+    records = {}
     for fold in alike_groups(outcomes, _ASSAY_FOLDS, named):
         outside = (~outcomes["assay"].cat.categories.isin(fold)).astype(float)
         rest = History(
@@ -199,13 +206,15 @@ def _structure_scores(
     if not len(variables) and fingerprints is None:
         return np.zeros((len(records), len(encoded))), None, encoded
     learned, slopes = train_scores(records, fingerprints, variables)
-    scores, weights = slopes @ variables, slopes[-1].tolist()
+    scores = slopes @ variables
+    weights = slopes[-1].tolist()
     if fingerprints is not None:
         mean_row = sum(block.sum(axis=0, dtype=float) for _, block in fingerprints.blocks()) / len(encoded)
         # A fold's own intercept falls as the hits of the compounds left out rise, and so would mislead.
         centred = [replace(score, intercepts=-score.weights @ mean_row) for score in learned if score]
         parts = np.array([score.apply(fingerprints) for score in centred])
-        scores, encoded = scores + parts, encoded.assign({FINGERPRINT: parts[-1]})
+        scores = scores + parts
+        encoded = encoded.assign({FINGERPRINT: parts[-1]})
         terms, weights = [*terms, StructureScore(centred[-1])], [*weights, 1.0]
     centres = scores.mean(axis=1, keepdims=True)
     return scores - centres, WeightedSum(tuple(terms), tuple(weights), centres[-1].item()), encoded

@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,7 @@ from hitprior.screens.compounds import Compounds
 from hitprior.screens.outcomes import codes
 from hitprior.screens.reading.reader import ScreenSource, read_screen
 from hitprior.screens.screen import Screen
-from hitprior.screens.stored import LIBRARY_FILE, read_library
+from hitprior.screens.stored import as_report_folder, read_library
 from hitprior_models import InputError
 
 type CandidateSource = Compounds | Screen | pd.DataFrame | PathLike | Iterable[str] | Iterable[PathLike]
@@ -42,8 +41,8 @@ def as_candidates(source: CandidateSource, fit: FittedModel, hits_of: str | None
         return replace(found, computed=computed, unused=+Counter({"compounds removed by cleaning": removed}))
     if isinstance(source, Compounds):
         return source
-    if isinstance(source, str | os.PathLike) and (Path(source) / LIBRARY_FILE).is_file():
-        return read_library(Path(source))
+    if folder := as_report_folder(source):
+        return read_library(folder)
     if isinstance(source, Screen):
         return _from_screen(source, predictors)
     if isinstance(source, pd.DataFrame):
@@ -87,7 +86,8 @@ def on_model_scale(candidates: Compounds, fit: FittedModel) -> Compounds:
     """Set ``assay_offset`` from the model's base rates, or take it out if the model has no offset."""
     compounds, outcomes, scale = candidates.compounds, candidates.outcomes, fit.assay_scale
     compounds = compounds.drop(columns=error_columns(compounds))
-    facts, warnings = dict(candidates.understood), list(candidates.notes)
+    facts = dict(candidates.understood)
+    warnings = list(candidates.notes)
     if outcomes is not None:
         facts["History"] = listed(outcomes["assay"].cat.categories) or "none"
     if not fit.spec.offset:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.fitting.ranker import Ranker, require_ranker
-from hitprior.model.fingerprint_score import Fingerprints
+from hitprior.model.fingerprint_rows import Fingerprints
 from hitprior.model.neighbours import same_parents
 from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.ranking.candidates import CandidateSource, as_candidates, on_model_scale
@@ -58,10 +58,8 @@ class Deck:
     def locate_ids(self, ids: pd.Series) -> IntArray:
         """Return each id's position in the deck, or -1. A spreadsheet may have written 17 as 17.0."""
         own = self.rows.compounds["compound_id"]
-        exact, whole = (
-            positions_among(own, ids),
-            positions_among(own, ids.astype("str").str.removesuffix(".0")),
-        )
+        exact = positions_among(own, ids)
+        whole = positions_among(own, ids.astype("str").str.removesuffix(".0"))
         return np.where(exact < 0, whole, exact)
 
     def locate(self, others: Compounds) -> IntArray:

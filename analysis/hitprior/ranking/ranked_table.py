@@ -10,10 +10,7 @@ from hitprior_models import InputError
 from hitprior_models.inference.predictive import require_fraction
 
 THRESHOLD = 0.05
-_ORDERS = {
-    "active": "likeliest hitters first, by hit_rate",
-    "selective": "lowest upper bound first",
-}
+_ORDERS = {"active": "likeliest hitters first, by hit_rate", "selective": "lowest upper bound first"}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Score candidates from their structure and their history."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from hashlib import sha256
@@ -13,16 +14,12 @@ from hitprior.chemistry.features import FLAG_FEATURES
 from hitprior.fitting.ranker import Ranker
 from hitprior.model.fitted import FittedModel, require_fit
 from hitprior.model.prediction import Prediction
-from hitprior.ranking.candidates import (
-    CandidateSource,
-    as_candidates,
-    on_model_scale,
-    only_hits,
-)
+from hitprior.ranking.candidates import CandidateSource, as_candidates, on_model_scale, only_hits
 from hitprior.ranking.history_scores import binomial_score, is_dark
 from hitprior.ranking.inputs import model_inputs, predictors_of
 from hitprior.ranking.ranked_table import THRESHOLD, Criteria, Ranking, require_columns
 from hitprior.runtime.progress import progress
+from hitprior.runtime.text import tallied
 from hitprior.screens.compounds import Compounds, output_name, rename_clashing
 from hitprior.screens.outcomes import assays_hit
 from hitprior.screens.screen import NO_ID
@@ -173,7 +170,8 @@ def ranked_predictors(fit: FittedModel, ranking: pd.DataFrame) -> pd.DataFrame:
 
 def count_statuses(scored: pd.DataFrame) -> dict[str, int]:
     """Count the scored rows as "ok" and the others by their reason, with the `SUBTOTALS`."""
-    is_scored, is_ok = scored["hit_rate"].notna(), scored["status"] == "ok"
+    is_scored = scored["hit_rate"].notna()
+    is_ok = scored["status"] == "ok"
     counted = scored["status"].mask(is_scored, "ok").value_counts().to_dict()
     return counted | {
         "moved": int((is_ok & ~scored["in_domain"]).sum()),
@@ -186,11 +184,11 @@ def describe_scores(
 ) -> tuple[dict[str, str], list[str]]:
     """Return the facts and the warnings that go with these scores."""
     reasons = {reason: count for reason, count in sorted(counted.items()) if reason not in ("ok", *SUBTOTALS)}
-    n_scored, n_failed = counted.get("ok", 0), sum(reasons.values())
+    n_scored = counted.get("ok", 0)
+    n_failed = sum(reasons.values())
     warnings = []
     if reasons:
-        commonest = sorted(reasons, key=reasons.__getitem__, reverse=True)[:5]
-        detail = "; ".join(f"{reason}: {reasons[reason]:,}" for reason in commonest)
+        detail = tallied(dict(Counter(reasons).most_common(5)))
         warnings.append(f"Not scored: {n_failed:,} of {n_scored + n_failed:,} rows ({detail}). See status.")
     facts = {"Model": fit.name, "Scored": f"{n_scored:,} of {n_scored + n_failed:,}", **criteria.facts()}
     if moved := counted.get("moved"):
@@ -200,7 +198,7 @@ def describe_scores(
     if alone := counted.get("record alone"):
         facts["Scored from the record alone"] = f"{alone:,}, for the reason in status"
     if unused:
-        facts["Left out or merged"] = "; ".join(f"{reason}: {count:,}" for reason, count in unused.items())
+        facts["Left out or merged"] = tallied(unused)
     if fit.rdkit_version not in (None, rdkit.__version__):
         facts["RDKit"] = (
             f"{rdkit.__version__}; the model was fitted with {fit.rdkit_version}, whose values may differ"

@@ -8,7 +8,8 @@ from scipy.sparse.csgraph import connected_components
 
 from hitprior.chemistry.depiction import Drawing, drawable_parent, svg_of
 from hitprior.chemistry.fingerprints import atoms_by_bit, morgan_bits
-from hitprior.model.fingerprint_score import Fingerprints, FingerprintScore
+from hitprior.model.fingerprint_rows import Fingerprints
+from hitprior.model.fingerprint_score import FingerprintScore
 from hitprior.model.fitted import FittedModel, require_fit
 from hitprior.model.terms.structure_score import FINGERPRINT
 from hitprior_models.arrays import FloatArray
@@ -68,8 +69,10 @@ def highlighted(ranker: FittedModel, smiles: str) -> tuple[Chem.Mol, dict[int, b
 
 def _atom_weights(score: FingerprintScore, typical: float, molecule: Chem.Mol) -> FloatArray:
     """Share each fragment's weight evenly among its atoms, so that a typical sum is 0."""
-    fingerprint, weights = Fingerprints.of_bits([morgan_bits(molecule)]), np.zeros(molecule.GetNumAtoms())
-    row, fragments = fingerprint.design, atoms_by_bit(molecule)
+    fingerprint = Fingerprints.of_bits([morgan_bits(molecule)])
+    weights = np.zeros(molecule.GetNumAtoms())
+    row = fingerprint.design
+    fragments = atoms_by_bit(molecule)
     for bit, part in zip(
         row.indices, row.data * score.weights[fingerprint.folds[0], row.indices], strict=True
     ):

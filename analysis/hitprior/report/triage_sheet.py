@@ -11,8 +11,8 @@ from hitprior.campaign.triaging import Triage
 from hitprior.chemistry.depiction import png_of, svg_of
 from hitprior.chemistry.parents import StructureError
 from hitprior.io.csv_writer import write_csv
+from hitprior.io.excel_writer import write_workbook
 from hitprior.ranking.substructures import highlighted
-from hitprior.ranking.writers import write_workbook
 from hitprior.report.page.blocks import Facts, Interval, Note, Page, Section, Table
 from hitprior.report.page.render import html_of
 from hitprior.runtime.outputs import PathLike, replace_on_success

@@ -19,7 +19,8 @@ class Message(str):
     def __new__(cls, python: str, command_line: str = "", options: Iterable[str] = ()) -> Self:
         """Make the message."""
         message = super().__new__(cls, python)
-        message.command_line, message.options = command_line, tuple(options)
+        message.command_line = command_line
+        message.options = tuple(options)
         return message
 
     @classmethod

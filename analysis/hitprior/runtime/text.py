@@ -24,6 +24,11 @@ def quoted(values: Iterable[object], most: int = 12) -> str:
     return listed(map(quote, values), most)
 
 
+def tallied(counts: Mapping[str, int]) -> str:
+    """Join each reason with its count, leaving out those of 0."""
+    return "; ".join(f"{reason}: {count:,}" for reason, count in counts.items() if count)
+
+
 def merged_facts(each: Sequence[Mapping[str, str]]) -> dict[str, str]:
     """Join what several inputs say under each title, without repeats."""
     titles = dict.fromkeys(title for facts in each for title in facts)

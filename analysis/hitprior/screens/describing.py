@@ -41,10 +41,12 @@ def reusing(described: pd.DataFrame, along: Sequence[str] = ()) -> Iterator[None
 
 def features_of(smiles: pd.Series, names: Sequence[str], executor: Executor | None = None) -> pd.DataFrame:
     """Return these features and ``status``, with the structures' index."""
-    known, columns = _known.get(), [*dict.fromkeys(names), "status"]
+    known = _known.get()
+    columns = [*dict.fromkeys(names), "status"]
     if known is None or not set(names) <= set(known.along or known.table):
         return structure_features(smiles, names, executor)[columns]
-    texts, table = smiles.astype("str").fillna(""), known.table
+    texts = smiles.astype("str").fillna("")
+    table = known.table
     if len(new := texts[positions_among(table["smiles"], texts) < 0].unique()):
         table = pd.concat([table, structure_features(new, known.along or names, executor)], join="inner")
         known.table = table if known.along else known.table

@@ -74,7 +74,8 @@ def joined(first: pd.DataFrame, second: pd.DataFrame, ids: pd.Series) -> pd.Data
 
 def assays_hit(outcomes: pd.DataFrame) -> pd.Series:
     """Return the names of the assays that each compound hit, as one text."""
-    hits, size = hits_in(outcomes), size_of(outcomes, "compound_id")
+    hits = hits_in(outcomes)
+    size = size_of(outcomes, "compound_id")
     rows, assays = codes(hits, "compound_id"), codes(hits, "assay")
     names = pa.array(list(outcomes["assay"].cat.categories), pa.large_string()).take(
         assays[np.lexsort((assays, rows))]

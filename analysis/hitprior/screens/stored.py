@@ -1,6 +1,7 @@
 """The compounds of a report, as its folder keeps them for later commands."""
 
 import json
+import os
 from pathlib import Path
 from zlib import crc32
 
@@ -15,15 +16,21 @@ from hitprior.screens.compounds import Compounds
 from hitprior.screens.outcomes import codes, from_codes
 from hitprior_models import InputError
 
-LIBRARY_FILE = "library.parquet"
+_LIBRARY_FILE = "library.parquet"
 _OUTCOMES_FILE, _STRUCTURES_FILE = "outcomes.parquet", "structures.parquet"
 _KEY = b"hitprior"
+
+
+def as_report_folder(source: object) -> Path | None:
+    """Return the path if it names a report's folder with its compounds, and otherwise ``None``."""
+    is_report = isinstance(source, str | os.PathLike) and Path(source, _LIBRARY_FILE).is_file()
+    return Path(str(source)) if is_report else None
 
 
 def write_library(library: Compounds, folder: Path) -> None:
     """Write the compounds, their outcomes, and what has been computed from their structures."""
     about = {"computed": list(library.computed), "has_ids": library.has_ids, "assays": library.assays}
-    _write(library.compounds, about, folder / LIBRARY_FILE)
+    _write(library.compounds, about, folder / _LIBRARY_FILE)
     if (outcomes := library.outcomes) is not None:
         columns = {
             "row": codes(outcomes, "compound_id"),
@@ -39,8 +46,10 @@ def write_library(library: Compounds, folder: Path) -> None:
 def read_library(folder: Path) -> Compounds:
     """Read what `write_library` wrote. What another RDKit or other rules computed is left out."""
     try:
-        table = pq.read_table(folder / LIBRARY_FILE)
-        about, compounds, outcomes = json.loads(table.schema.metadata[_KEY]), table.to_pandas(), None
+        table = pq.read_table(folder / _LIBRARY_FILE)
+        about = json.loads(table.schema.metadata[_KEY])
+        compounds = table.to_pandas()
+        outcomes = None
         if about["assays"]:
             rows, assays, labels = map(np.array, pq.read_table(folder / _OUTCOMES_FILE).columns)
             outcomes = from_codes(rows, compounds["compound_id"], assays, about["assays"], labels)

@@ -33,7 +33,8 @@ class Stretch:
 
 def stretches_of(curve: pd.DataFrame, values: FloatArray) -> list[Stretch]:
     """Cut a curve where it bends, between round values that span nearly all of the compounds."""
-    x, step = curve.iloc[:, 0].to_numpy(float), round_width(values) / 2
+    x = curve.iloc[:, 0].to_numpy(float)
+    step = round_width(values) / 2
     low, high = np.clip(np.quantile(values, _SPAN), x[0], x[-1])
     places = np.round(np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step, 10)
     places = places[places % 1 == 0] if (values % 1 == 0).all() else places

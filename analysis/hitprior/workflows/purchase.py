@@ -1,10 +1,8 @@
 """Sets of compounds that could be bought, against the compounds that are owned."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -21,7 +19,7 @@ from hitprior.ranking.scoring import model_warnings, score
 from hitprior.runtime.outputs import PathLike
 from hitprior.runtime.text import listed
 from hitprior.screens.compounds import Compounds
-from hitprior.screens.stored import LIBRARY_FILE, read_library
+from hitprior.screens.stored import as_report_folder, read_library
 
 SAMPLE = 2000
 
@@ -48,15 +46,14 @@ def compare_for_purchase(
     rows = Compounds(compounds=usable).with_features(names, executor)
     deck, title = (rows.take(usable["set"].isin(owned)), listed(owned)) if owned else (None, None)
     model = ranker if isinstance(ranker, FittedModel | None) else load(ranker)
-    if deck is None and isinstance(ranker, str | os.PathLike) and Path(ranker, LIBRARY_FILE).is_file():
-        deck, title = read_library(Path(ranker)).with_features(names, executor), "the screened collection"
+    if deck is None and (folder := as_report_folder(ranker)):
+        deck = read_library(folder).with_features(names, executor)
+        title = "the screened collection"
     if deck is not None and not deck.has_structures:
         deck = title = None
     offered = rows.take(~usable["set"].isin(owned))
-    each, scaffold = (
-        offered.compounds[["set"]].assign(alerts=offered.features["pains_filter"] != ""),
-        offered.features["scaffold"],
-    )
+    each = offered.compounds[["set"]].assign(alerts=offered.features["pains_filter"] != "")
+    scaffold = offered.features["scaffold"]
     summaries = {"n_compounds": ("alerts", "size"), "alerts": ("alerts", "mean")}
     if deck is not None:
         own, theirs = fingerprints_of(deck), fingerprints_of(offered)

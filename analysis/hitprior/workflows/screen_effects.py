@@ -49,7 +49,8 @@ class EffectSizes:
 
 def effect_sizes(fit: Fit, over_assays: Jackknife | Absent, compounds: pd.DataFrame) -> EffectSizes:
     """Compute the effects, with the jackknife's band where there is one."""
-    source, ratios = over_assays if isinstance(over_assays, Jackknife) else fit, []
+    source = over_assays if isinstance(over_assays, Jackknife) else fit
+    ratios = []
     for name in fit.spec.predictors:
         found = attempt(
             partial(_contrasts if name in fit.spec.levels else _slope, fit, source, compounds, name)

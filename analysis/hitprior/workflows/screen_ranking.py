@@ -51,7 +51,8 @@ class RankingStudy:
 def run_ranking(study: Study, timed: Stopwatch, executor: Executor | None) -> RankingStudy:
     """Fit a ranker, backtest it beside the posterior's model, and rank by it."""
     library, posterior, options = study.library, study.posterior, study.options
-    predictors, groups = [*study.candidates, *options.covariates], list(options.groups(library).values())
+    predictors = [*study.candidates, *options.covariates]
+    groups = list(options.groups(library).values())
     with timed("ranker"):
         library = library.described(executor)
         ranker = fit_ranker(library, predictors, assay_groups=groups, seed=options.seed)
@@ -71,10 +72,8 @@ def run_ranking(study: Study, timed: Stopwatch, executor: Executor | None) -> Ra
         is_first = (ranked["rank"] <= _FIRST).fillna(False)
         shares = explain(ranker, ranked[is_first | ranked.index.isin(frequent.table.index[:_MOST_EXPLAINED])])
     with timed("chemotypes and assays"):
-        enriched, assays = (
-            attempt(lambda: chemotypes(ranker, whole)),
-            attempt(lambda: assay_summary(ranker, whole)),
-        )
+        enriched = attempt(lambda: chemotypes(ranker, whole))
+        assays = attempt(lambda: assay_summary(ranker, whole))
     follow_up = options.confirmatory
     return RankingStudy(
         backtest=result,

@@ -113,7 +113,9 @@ class Study:
 @without_convergence_warnings()
 def run_study(library: Collection, options: ReportOptions, timed: Stopwatch) -> Study:
     """Select, fit, compare and check. Whatever the user can have got wrong is tried first."""
-    covariates, seed, groups = options.covariates, options.seed, options.groups(library)
+    covariates = options.covariates
+    seed = options.seed
+    groups = options.groups(library)
     candidates = list(options.descriptors) or standard_descriptors(library, covariates)
     follow_up = None
     if options.confirmatory is not None:
@@ -208,7 +210,8 @@ def _compared_fits(
     library: Collection, posterior: Fit, by_bic: list[Candidate], options: ReportOptions
 ) -> dict[str, Fit]:
     """Return the posterior, the leading models by BIC, and the first of those in the other families."""
-    spec, fits = posterior.spec, {posterior.name: posterior}
+    spec = posterior.spec
+    fits = {posterior.name: posterior}
     chosen = [(model, spec.family.name) for model in by_bic[:_LEADING_MODELS]] + [
         (by_bic[0], LogitNormal.name),
         (by_bic[0], Binomial.name),

@@ -51,7 +51,8 @@ class Basis:
                 )
         scale = np.where(constant, 1.0, values.std(axis=1))
         plain = cls(tuple(names), values.mean(axis=1), scale, exponents, np.eye(len(exponents)))
-        variables, n_rows = plain.standardise(values), values.shape[1]
+        variables = plain.standardise(values)
+        n_rows = values.shape[1]
 
         def products(rows: slice) -> FloatArray:
             monomials = plain.monomials(variables, rows)
@@ -89,7 +90,8 @@ class Basis:
 
     def leading(self, names: tuple[str, ...], exponents: IntArray) -> "Basis | None":
         """Return the basis of these monomials alone, if they are the first in this one."""
-        size, n_terms = len(names), len(exponents) + 1
+        size = len(names)
+        n_terms = len(exponents) + 1
         if self.names[:size] != names or not np.array_equal(self.exponents[1:n_terms, :size], exponents):
             return None
         block = self.transform[:n_terms, :n_terms]

@@ -84,7 +84,8 @@ class Design:
     def values(self, coefficients: FloatArray, rows: slice = slice(None)) -> FloatArray:
         """Return parameters × rows, the offsets included."""
         first, last, _ = rows.indices(self.n_rows)
-        weights, values = self.monomial_weights(coefficients), self.offsets[:, rows].copy()
+        weights = self.monomial_weights(coefficients)
+        values = self.offsets[:, rows].copy()
         for pair in self.pairs:
             both = np.array([weights[pair[0]], weights[pair[-1]]])
             values[pair.start : pair.stop] += monomials.evaluate(

@@ -39,7 +39,9 @@ class Region:
             scaled = descriptors / basis.scale[:, None]
             distances = np.sum((scaled - scaled[:, [leverages.argmin()]]) ** 2, axis=0)
             centre = np.median(descriptors[:, distances <= np.quantile(distances, 0.1)], axis=1)
-        centre, lower, upper = np.clip(centre, lower, upper), lower.copy(), upper.copy()
+        centre = np.clip(centre, lower, upper)
+        lower = lower.copy()
+        upper = upper.copy()
         for row, values in enumerate(descriptors):
             # A rare value of a count, such as two alerts, is inside the data if enough compounds have it.
             if len(values) > _ENOUGH_COMPOUNDS and (lower[row] == upper[row] or _has_few_values(values)):

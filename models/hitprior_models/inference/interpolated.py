@@ -23,7 +23,8 @@ def interpolated_log_pmf(family: Family, y: FloatArray, n: FloatArray, values: F
         points[0] -= shear * points[1]
         return family.log_pmf_by_draw(y[rows], n[rows], points)
 
-    boxes, out = chebyshev.boxes_of(values), np.empty(values.shape[1:])
+    boxes = chebyshev.boxes_of(values)
+    out = np.empty(values.shape[1:])
     polynomials, is_close = chebyshev.polynomials_through(exact(slice(None), chebyshev.nodes_of(*boxes)))
     chebyshev.fill_polynomials(polynomials, *boxes, values, out)
     if len(rough := np.flatnonzero(~is_close)):

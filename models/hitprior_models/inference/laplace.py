@@ -32,7 +32,8 @@ class Resampled:
     def problem(self) -> str | None:
         """Why the draws cannot stand for the posterior; ``None`` if they can."""
         n_draws = self.draws[..., 0].size
-        limit, least = largest_good_k(n_draws), max(LEAST_EFFECTIVE_DRAWS, _LEAST_EFFECTIVE_SHARE * n_draws)
+        limit = largest_good_k(n_draws)
+        least = max(LEAST_EFFECTIVE_DRAWS, _LEAST_EFFECTIVE_SHARE * n_draws)
         if not self.pareto_k <= limit:
             return f"the importance weights have Pareto k {self.pareto_k:.2f}, above {limit:.2f}"
         if not self.effective_size >= least:
@@ -72,7 +73,8 @@ def resampled_draws(
     steps = rng.standard_normal((shape[0] * shape[1], regression.n_parameters))
     proposals = centre + steps @ posterior_root(regression, regression.information(centre))
     log_ratios = regression.prior_density.log_density(proposals) + 0.5 * np.sum(steps**2, axis=1)
-    pointwise, chunk_rows = regression.pointwise(proposals), rows_in_a_chunk(len(proposals))
+    pointwise = regression.pointwise(proposals)
+    chunk_rows = rows_in_a_chunk(len(proposals))
 
     def log_likelihood(task: slice) -> tuple[FloatArray, int]:
         starts = range(task.start, task.stop, chunk_rows)
@@ -83,7 +85,8 @@ def resampled_draws(
         log_ratios += part
         advance(n_rows / regression.n_rows)
 
-    order, size = np.argsort(log_ratios), tail_size(len(proposals))
+    order = np.argsort(log_ratios)
+    size = tail_size(len(proposals))
     ratios = np.exp(log_ratios[order] - log_ratios.max())
     pareto_k = smooth_tail(ratios[-size:], ratios[-size - 1])
     ratios /= ratios.sum()

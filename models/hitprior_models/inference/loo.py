@@ -53,7 +53,8 @@ def pointwise_criteria(
 
     ``r_eff`` is the effective share of the draws. ``advance`` is told the rows as they are done.
     """
-    log_likelihood, size = regression.pointwise(draws), tail_size(len(draws), r_eff)
+    log_likelihood = regression.pointwise(draws)
+    size = tail_size(len(draws), r_eff)
     chunk_rows = chunk_rows or rows_in_a_chunk(len(draws))
     out = np.empty((regression.n_rows, 4))
 
@@ -75,9 +76,7 @@ def log_predictive_density(regression: Regression, draws: FloatArray) -> FloatAr
     """Return the log of each row's likelihood, averaged over the draws."""
     log_likelihood = regression.pointwise(draws)
     parts = map_slices(
-        lambda rows: logsumexp(log_likelihood(rows), axis=1),
-        regression.n_rows,
-        rows_in_a_chunk(len(draws)),
+        lambda rows: logsumexp(log_likelihood(rows), axis=1), regression.n_rows, rows_in_a_chunk(len(draws))
     )
     return np.concatenate(list(parts)) - math.log(len(draws))
 
@@ -97,6 +96,7 @@ def stacking_weights(elpd: FloatArray) -> FloatArray:
         mixture = density @ weights + 1e-300
         return n_rows * (weights.sum() - 1) - np.log(mixture).sum(), n_rows - (1 / mixture) @ density
 
-    start, bounds = np.full(n_models, 1 / n_models), [(1e-12, None)] * n_models
+    start = np.full(n_models, 1 / n_models)
+    bounds = [(1e-12, None)] * n_models
     weights = minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-15, "gtol": 1e-8}).x
     return weights / weights.sum()

@@ -27,7 +27,8 @@ class LevelPrecision:
     """``H``, factored. Its block for the largest group is diagonal, so only the other groups' is dense."""
 
     def __init__(self, groups: Groups, weights: FloatArray, prior_precision: FloatArray) -> None:
-        self.groups, size = groups, len(groups.owners)
+        self.groups = groups
+        size = len(groups.owners)
         self.diagonal = groups.sum_by_level(weights) + prior_precision
         self.large = groups.owners == np.bincount(groups.owners).argmax()
         if (self.diagonal <= 0).any():
@@ -95,15 +96,19 @@ class Marginal:
 
     def __init__(self, regression: Regression) -> None:
         assert regression.design.groups is not None
-        self.groups, self.n_fixed = regression.design.groups, len(regression.design.degrees)
+        self.groups = regression.design.groups
+        self.n_fixed = len(regression.design.degrees)
         self.fixed = replace(regression, design=replace(regression.design, groups=None))
         # Each search for the mode starts where the last one ended.
         self._effects = np.zeros(len(self.groups.owners))
 
     def log_density(self, coefficients: FloatArray) -> tuple[float, FloatArray]:
         """Return the log marginal likelihood plus the log prior, and its gradient."""
-        fixed, log_sd = coefficients[: self.n_fixed], np.clip(coefficients[self.n_fixed :], *LOG_SD_RANGE)
-        mode, owners, prior = self._mode(coefficients), self.groups.owners, self.fixed.prior
+        fixed = coefficients[: self.n_fixed]
+        log_sd = np.clip(coefficients[self.n_fixed :], *LOG_SD_RANGE)
+        mode = self._mode(coefficients)
+        owners = self.groups.owners
+        prior = self.fixed.prior
         of_levels, of_rows = mode.precision.variances()
         # The determinant depends on the coefficients both directly and through the mode.
         direct = of_rows * mode.third / 2
@@ -113,7 +118,8 @@ class Marginal:
             -2 * log_sd[owners]
         ) - 1
         value = mode.log_density - log_sd[owners].sum() - mode.precision.log_determinant / 2
-        d_fixed, d_log_sd = self.fixed.design.pull_back(by_row, 0), np.bincount(owners, by_level)
+        d_fixed = self.fixed.design.pull_back(by_row, 0)
+        d_log_sd = np.bincount(owners, by_level)
         if prior is not None:
             # The half-normal, as a density of the log sd.
             squares = (np.exp(log_sd) / prior.group_scale) ** 2
@@ -151,7 +157,8 @@ class Marginal:
         prior_precision = np.exp(-2 * np.clip(coefficients[self.n_fixed :], *LOG_SD_RANGE))[
             self.groups.owners
         ]
-        mode, last_gain = self._evaluate(values, self._effects, prior_precision), np.inf
+        mode = self._evaluate(values, self._effects, prior_precision)
+        last_gain = np.inf
         for _ in range(_MOST_STEPS):
             gradient = self.groups.sum_by_level(mode.gradient[0]) - prior_precision * mode.effects
             step = mode.precision.solve(gradient)
@@ -221,7 +228,8 @@ class NormalEffects:
         )
 
     def _parts(self, coefficients: FloatArray, scores: FloatArray) -> tuple[FloatArray, ...]:
-        n_fixed, owners = len(self.slopes), self.precision.groups.owners
+        n_fixed = len(self.slopes)
+        owners = self.precision.groups.owners
         fitted_prior = np.exp(-2 * np.clip(self.centre[n_fixed:], *LOG_SD_RANGE))[owners]
         of_data = np.maximum(self.precision.diagonal - fitted_prior, 0)
         of_prior = np.exp(-2 * np.clip(coefficients[..., n_fixed:], -100, 100))[..., owners]

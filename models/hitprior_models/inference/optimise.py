@@ -88,7 +88,8 @@ def undetermined_directions(information: FloatArray) -> FloatArray:
 
 def require_estimable(regression: Regression) -> None:
     """Raise `InputError` if the counts cannot determine the model."""
-    active, n_rows = int(np.count_nonzero(regression.y)), regression.n_rows
+    active = int(np.count_nonzero(regression.y))
+    n_rows = regression.n_rows
     if active == 0:
         raise InputError(f"None of the {n_rows:,} compounds is ever active, so no hit rate can be estimated.")
     if np.array_equal(regression.y, regression.n):
@@ -132,14 +133,18 @@ def maximise(
     """Run BFGS from ``start`` or the family's own, renewing its metric from the Hessian when it is slow."""
     require_estimable(regression)
     with serial_blas():
-        start, objective = start or starting_values(regression), objective_of(regression)
-        coefficients, information = start.coefficients[: regression.n_parameters], start.information
-        iterations, value = 0, -np.inf
+        start = start or starting_values(regression)
+        objective = objective_of(regression)
+        coefficients = start.coefficients[: regression.n_parameters]
+        information = start.information
+        iterations = 0
+        value = -np.inf
         while True:
             allowed = min(_ITERATIONS_BETWEEN_HESSIANS, max_iterations - iterations)
             coefficients, taken = _bfgs(objective, coefficients, information, allowed)
             iterations += taken
-            previous, (value, gradient) = value, objective.log_density(coefficients)
+            previous = value
+            (value, gradient) = objective.log_density(coefficients)
             information = objective.information(coefficients)
             gain = float(np.sum((gradient @ _whitening(information)) ** 2) / 2)
             if gain < GAIN_TOLERANCE / 100 or iterations >= max_iterations or not value > previous + 1e-9:
@@ -163,9 +168,11 @@ def _bfgs(
         return -value, -gradient @ whitening
 
     if len(origin) <= _MOST_FOR_FULL_BFGS:
-        method, options = "BFGS", {"gtol": 3e-4, "norm": 2}
+        method = "BFGS"
+        options = {"gtol": 3e-4, "norm": 2}
     else:
-        method, options = "L-BFGS-B", {"gtol": 3e-4 / np.sqrt(len(origin)), "ftol": 0, "maxcor": limit}
+        method = "L-BFGS-B"
+        options = {"gtol": 3e-4 / np.sqrt(len(origin)), "ftol": 0, "maxcor": limit}
     result = minimize(
         loss, np.zeros(len(origin)), jac=True, method=method, options={"maxiter": limit, **options}
     )
@@ -180,8 +187,10 @@ def _assess(
     iterations: int,
     gain: float,
 ) -> Optimum:
-    family, values = regression.family, regression.design.values(coefficients)
-    largest, flat = np.abs(values).max(), undetermined_directions(information)
+    family = regression.family
+    values = regression.design.values(coefficients)
+    largest = np.abs(values).max()
+    flat = undetermined_directions(information)
     # A flat direction that leaves the location of the rate alone changes only the spread.
     parts = zip(family.location_weights, split_coefficients(regression.design.bases, flat.T), strict=True)
     flat_in_mean = sum(weight * part for weight, part in parts if weight)
@@ -200,7 +209,8 @@ def _assess(
 
 
 def _limit_reached(regression: Regression, values: FloatArray, flat: FloatArray) -> str:
-    family, parts = regression.family, split_coefficients(regression.design.bases, flat.T)
+    family = regression.family
+    parts = split_coefficients(regression.design.bases, flat.T)
     if np.linalg.norm(np.hstack(parts[:2])) < 0.5:
         return "equal groups" if np.linalg.norm(np.hstack(parts)) < 0.5 else "no excess zeros"
     # Two tests of one compound disagree less often the more its outcomes are correlated.
@@ -211,7 +221,8 @@ def _limit_reached(regression: Regression, values: FloatArray, flat: FloatArray)
 
 def optimum_shift(regression: Regression, optimum: Optimum, change: FloatArray) -> FloatArray:
     """Return how far the optimum moves, to first order, as the offsets change (parameters × rows)."""
-    at, root = optimum.coefficients[: regression.n_parameters], covariance_root(optimum.information)
+    at = optimum.coefficients[: regression.n_parameters]
+    root = covariance_root(optimum.information)
     above, below = (
         objective_of(
             replace(

@@ -80,12 +80,10 @@ def quantile_residuals(
     regression: Regression, coefficients: FloatArray, rng: np.random.Generator
 ) -> FloatArray:
     """Return each count's randomised place in its own distribution: uniform, if the model is right."""
-    family, y, n, values = (
-        regression.family,
-        regression.y,
-        regression.n,
-        regression.design.values(coefficients),
-    )
+    family = regression.family
+    y = regression.y
+    n = regression.n
+    values = regression.design.values(coefficients)
     return np.minimum(
         family.cdf(y - 1, n, values) + rng.random(len(y)) * np.exp(family.log_pmf(y, n, values)), 1
     )

@@ -29,7 +29,8 @@ class PriorDensity:
     def of(cls, prior: Prior | None, family: Family, design: Design) -> "PriorDensity":
         """Resolve the prior's names against the design."""
         scales = design.prior_scales(prior)
-        combinations, means = np.eye(len(scales)), np.zeros(len(scales))
+        combinations = np.eye(len(scales))
+        means = np.zeros(len(scales))
         for key, (mean, sd) in prior.terms.items() if prior else ():
             parameter, name = (None, key) if isinstance(key, str) else key
             if parameter not in (None, *family.parameters):

@@ -61,7 +61,8 @@ class Regression:
 
     def prior_draws(self, n_draws: int, rng: np.random.Generator) -> FloatArray:
         """Return draws × coefficients from the prior, any groups' included."""
-        draws, groups = self.prior_density.draw(n_draws, rng), self.design.groups
+        draws = self.prior_density.draw(n_draws, rng)
+        groups = self.design.groups
         if groups is None or self.prior is None:
             return draws
         sd = np.abs(rng.normal(0, self.prior.group_scale, (n_draws, len(groups))))
@@ -109,7 +110,9 @@ class Regression:
         return out[0].sum(), self.design.pull_back(out[1:], rows.start)
 
     def _fused(self, coefficients: FloatArray) -> Callable[[slice], tuple[float, FloatArray]]:
-        design, basis, fused_kernel = self.design, self.design.bases[0], type(self.family).fused_kernel
+        design = self.design
+        basis = self.design.bases[0]
+        fused_kernel = type(self.family).fused_kernel
         weights = np.array(design.monomial_weights(coefficients))
 
         def of_rows(rows: slice) -> tuple[float, FloatArray]:
@@ -131,7 +134,8 @@ class Regression:
     def _matrices_and_hessian(
         self, coefficients: FloatArray, rows: slice
     ) -> tuple[list[FloatArray], FloatArray]:
-        matrices, parts = self.design.matrices(rows), split_coefficients(self.design.bases, coefficients)
+        matrices = self.design.matrices(rows)
+        parts = split_coefficients(self.design.bases, coefficients)
         values = self.design.offsets[:, rows] + [
             part @ matrix for part, matrix in zip(parts, matrices, strict=True)
         ]

@@ -32,7 +32,8 @@ def ridge_logistic(
     deviations, and 0 leaves a column of ``design`` out. ``targets`` is targets × (weight, hit rate, offset) ×
     rows. A row of the fold -1 is never left out.
     """
-    n_rows, design = design.shape[0], design.astype(np.float32, copy=False)
+    n_rows = design.shape[0]
+    design = design.astype(np.float32, copy=False)
     folds = np.full(n_rows, -1) if folds is None else folds
     dense = np.column_stack([np.ones(n_rows), *([] if dense is None else [dense])])
     is_used = np.append(True, scales > 0)
@@ -43,15 +44,18 @@ def ridge_logistic(
     )
     means, squares = np.hstack(sums)[:, is_used] / n_rows
     centre = np.append(0, means[1:]).astype(np.float32)
-    variances, leading = squares - centre**2, dense.astype(np.float32)
+    variances = squares - centre**2
+    leading = dense.astype(np.float32)
     precision = np.append(_INTERCEPT_PRECISION, scales[scales > 0] ** -2.0).astype(np.float32)[:, None]
-    by_row, found = np.ascontiguousarray(targets.transpose(2, 1, 0), np.float32), []
+    by_row = np.ascontiguousarray(targets.transpose(2, 1, 0), np.float32)
+    found = []
     kept = folds[:, None] != np.arange(n_folds)
     hits, tests = (targets[:, 0] * targets[:, 1]) @ kept + 0.5, targets[:, 0] @ kept + 1
     offsets = (targets[:, 0] * targets[:, 2]) @ kept
     for batch in batched(product(range(len(targets)), range(n_folds)), WIDTH):
         which = tuple(np.resize(batch, (WIDTH, 2)).T.copy())
-        rates, start = hits[which] / tests[which], np.zeros((len(centre), WIDTH), np.float32)
+        rates = hits[which] / tests[which]
+        start = np.zeros((len(centre), WIDTH), np.float32)
         start[0] = logit(rates) - offsets[which] / tests[which]
         metric = np.reciprocal(precision + np.outer(variances, hits[which] * (1 - rates)), dtype=np.float32)
         loss = _Loss(design, places, leading, centre, precision, by_row, folds, *which)
@@ -81,7 +85,9 @@ class _Loss:
         return np.vstack([point[0] - np.einsum("f,fr->r", self.centre, point), point[1:]])
 
     def __call__(self, point: Singles) -> tuple[FloatArray, Singles]:
-        coefficients, design, n_rows = self.coefficients(point), self.design, len(self.folds)
+        coefficients = self.coefficients(point)
+        design = self.design
+        n_rows = len(self.folds)
 
         def of_rows(rows: slice) -> tuple[FloatArray, Singles]:
             matrix = design.indptr[rows.start : rows.stop + 1], design.indices, design.data
@@ -98,7 +104,8 @@ class _Loss:
 
         n_slices = 2 ** int(np.log2(np.clip(n_rows / _ROWS_IN_A_SLICE, 1, _MOST_SLICES)))
         parts = zip(*map_slices(of_rows, n_rows, -(-n_rows // n_slices)), strict=True)
-        (loss, gradient), pull = (reduce(np.add, part) for part in parts), self.precision * point
+        (loss, gradient) = (reduce(np.add, part) for part in parts)
+        pull = self.precision * point
         return loss + _dot(pull, point) / 2, gradient - np.outer(self.centre, gradient[0]) + pull
 
 
@@ -109,10 +116,13 @@ def _minimise(
     tolerance: FloatArray,
 ) -> Singles:
     """Run L-BFGS on all columns at once, which SciPy cannot. A step that fails is tried again, shorter."""
-    (loss, gradient), memory = objective(point), list[tuple[Singles, Singles, Singles]]()
-    length, scale = np.full(WIDTH, 0.2, np.float32), np.ones(WIDTH, np.float32)
+    (loss, gradient) = objective(point)
+    memory = list[tuple[Singles, Singles, Singles]]()
+    length = np.full(WIDTH, 0.2, np.float32)
+    scale = np.ones(WIDTH, np.float32)
     for _ in range(_MOST_ITERATIONS):
-        direction, amounts = -gradient, []
+        direction = -gradient
+        amounts = []
         for step, change, inverse in reversed(memory):
             amounts.append(inverse * _dot(step, direction))
             direction -= amounts[-1] * change
@@ -130,7 +140,9 @@ def _minimise(
             -_MEMORY:
         ]
         np.divide(along, _dot(change, metric * change), scale, where=along > 0)
-        point, gradient, loss = point + step, gradient + change, np.where(gains, trial_loss, loss)
+        point = point + step
+        gradient = gradient + change
+        loss = np.where(gains, trial_loss, loss)
         length = np.where(gains, 1, length / 4 * (length > 1e-3)).astype(np.float32)
     return point
 

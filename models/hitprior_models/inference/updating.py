@@ -67,7 +67,8 @@ def _summarise(
     n_summaries: int,
     summaries: Callable[[FloatArray, UpdatedRates], list[FloatArray]],
 ) -> FloatArray:
-    family, out = known.family, np.full((n_summaries, len(known)), np.nan)
+    family = known.family
+    out = np.full((n_summaries, len(known)), np.nan)
 
     def fill(rows: slice) -> None:
         roughness = _roughness(known[rows])
@@ -93,7 +94,8 @@ def _summarise(
 def _nodes(known: PriorAndHistory, scores: FloatArray) -> FloatArray:
     """Return parameters × nodes × rows, by a Cholesky factor whose first axis is the location of the rate."""
     directions = [known.family.location_weights, *np.eye(len(known.mean))[1:]]
-    values, remaining = known.mean[:, None], known.covariance
+    values = known.mean[:, None]
+    remaining = known.covariance
     for direction, score in zip(directions, scores, strict=True):
         covariance = _combine(direction, remaining)
         step = covariance / np.sqrt(np.maximum(_combine(direction, covariance), _LEAST_VARIANCE))

@@ -43,7 +43,8 @@ def _define_distribution(family: Family) -> Any:
 
         @classmethod
         def rv_op(cls, *arguments: Any, size: Any = None, rng: Any = None) -> Any:
-            rng, size = normalize_rng_param(rng), normalize_size_param(size)
+            rng = normalize_rng_param(rng)
+            size = normalize_size_param(size)
             if rv_size_is_none(size):
                 size = implicit_size_from_params(*arguments, ndims_params=cls.ndims_params)
             next_rng, levels = uniform(size=size, rng=rng, return_next_rng=True)
@@ -78,9 +79,11 @@ def _define_distribution(family: Family) -> Any:
 
 def _elementwise(op: Any, first: Any, arguments: Sequence[Any]) -> Any:
     """Apply an operation on vectors to tensors that broadcast, and return its first result."""
-    tensors, shape = [first, *arguments], None
+    tensors = [first, *arguments]
+    shape = None
     if not all(tensor.type.broadcastable == (False,) for tensor in tensors):
         broadcast = pt.broadcast_arrays(*tensors)
-        tensors, shape = [tensor.ravel() for tensor in broadcast], broadcast[0].shape
+        tensors = [tensor.ravel() for tensor in broadcast]
+        shape = broadcast[0].shape
     result = op(tensors[0], tensors[-1], pt.stack(tensors[1:-1]), return_list=True)[0]
     return result if shape is None else result.reshape(shape)

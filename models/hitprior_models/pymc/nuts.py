@@ -69,9 +69,12 @@ def run_nuts(
     advance: Callable[[float], None],
 ) -> Chains:
     """Run chains × draws from near the mode. ``advance`` is told each share of the work as it is done."""
-    density, (n_chains, n_draws) = pymc_density(regression), shape
-    size, n_whitened = len(mode.coefficients), regression.n_parameters
-    centre, root = mode.coefficients[:n_whitened], posterior_root(regression, mode.information)
+    density = pymc_density(regression)
+    (n_chains, n_draws) = shape
+    size = len(mode.coefficients)
+    n_whitened = regression.n_parameters
+    centre = mode.coefficients[:n_whitened]
+    root = posterior_root(regression, mode.information)
     levels = Marginal(regression).effects_near(centre) if regression.design.groups else None
 
     def coefficients_at(position: FloatArray) -> FloatArray:
@@ -113,14 +116,16 @@ def pymc_density(regression: Regression) -> Callable[[FloatArray], tuple[float, 
 
     It is summed over pieces of the rows, so that the graph's intermediate vectors stay in cache.
     """
-    design, has_named_priors = regression.design, bool(regression.prior and regression.prior.terms)
+    design = regression.design
+    has_named_priors = bool(regression.prior and regression.prior.terms)
     with _compiling:
         if (
             structure := (regression.family, design.pairs, bool(design.groups), has_named_priors)
         ) not in _compiled:
             _compiled[structure] = _compile_density(regression)
         compiled, input_names = _compiled[structure]
-    starts, pieces = range(0, regression.n_rows, _ROWS_IN_A_PIECE), []
+    starts = range(0, regression.n_rows, _ROWS_IN_A_PIECE)
+    pieces = []
     for start in starts:
         inputs = model_inputs(regression.take(slice(start, start + _ROWS_IN_A_PIECE)))
         # Every piece has an equal share of the prior.
@@ -141,7 +146,8 @@ def _sample(
 
     def report(chains: list[Any]) -> None:
         nonlocal done
-        before, done = done, sum(chain.finished_draws / chain.total_draws for chain in chains) / n_chains
+        before = done
+        done = sum(chain.finished_draws / chain.total_draws for chain in chains) / n_chains
         advance(done - before)
 
     # A blocking call would swallow Ctrl-C and return the draws made so far.
@@ -172,7 +178,8 @@ def _compile_density(example: Regression) -> tuple[Any, list[str]]:
     ``nutpie.compile_pymc_model`` fixes the number of coefficients, so it would compile for every degree.
     """
     model = pymc_model(example.take(slice(2)))
-    parameters, prior_share = pt.dvector("parameters"), pytensor.shared(1.0, name="prior_share")
+    parameters = pt.dvector("parameters")
+    prior_share = pytensor.shared(1.0, name="prior_share")
     log_density = model.observedlogp + prior_share * model.logp([*model.free_RVs, *model.potentials])
     sizes = [model.dim_lengths[model.named_vars_to_dims[variable.name][0]] for variable in model.free_RVs]
     parts = [parameters[start:stop] for start, stop in pairwise([0, *accumulate(sizes)])]

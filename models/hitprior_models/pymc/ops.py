@@ -54,11 +54,9 @@ class LogPmf(_FamilyOp):
         def log_pmf(y: Any, n: Any, values: Any) -> Any:
             if not len(y) == len(n) == values.shape[1]:
                 raise ValueError("The counts and the parameters differ in length.")
-            hits, tests, out = (
-                np.ascontiguousarray(y),
-                np.ascontiguousarray(n),
-                np.empty((len(values) + 1, len(y))),
-            )
+            hits = np.ascontiguousarray(y)
+            tests = np.ascontiguousarray(n)
+            out = np.empty((len(values) + 1, len(y)))
             fill(hits, tests, np.ascontiguousarray(values), out)
             add_binomial_coefficients(hits, tests, out)
             return out[0], out[1:]
@@ -93,10 +91,12 @@ class LogCdf(LogPmf):
         fill = type(self.family).kernel
 
         def log_cdf(y: Any, n: Any, values: Any) -> Any:
-            value, gradient = np.where(y < 0, -np.inf, 0.0), np.zeros(values.shape)
+            value = np.where(y < 0, -np.inf, 0.0)
+            gradient = np.zeros(values.shape)
             for row in np.flatnonzero((y >= 0) & (y < n)):
                 ones = np.ones(int(y[row]) + 1)
-                counts, out = np.cumsum(ones) - 1, np.empty((len(values) + 1, len(ones)))
+                counts = np.cumsum(ones) - 1
+                out = np.empty((len(values) + 1, len(ones)))
                 fill(counts, n[row] * ones, np.outer(values[:, row].copy(), ones), out)
                 add_binomial_coefficients(counts, n[row] * ones, out)
                 terms = np.exp(out[0] - out[0].max())
@@ -115,9 +115,11 @@ class InverseCdf(_FamilyOp):
         fill = type(self.family).kernel
 
         def inverse_cdf(levels: Any, n: Any, values: Any) -> Any:
-            hits, out = np.zeros(len(n), np.int64), np.empty((len(values) + 1, _COUNTS_AT_A_TIME))
+            hits = np.zeros(len(n), np.int64)
+            out = np.empty((len(values) + 1, _COUNTS_AT_A_TIME))
             for row in range(len(n)):
-                ones, total = np.ones(_COUNTS_AT_A_TIME), 0.0
+                ones = np.ones(_COUNTS_AT_A_TIME)
+                total = 0.0
                 while total < levels[row] and hits[row] < n[row]:
                     counts = np.minimum(hits[row] + np.cumsum(ones) - 1, n[row])
                     fill(counts, n[row] * ones, np.outer(values[:, row].copy(), ones), out)

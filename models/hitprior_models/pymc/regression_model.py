@@ -52,7 +52,9 @@ def pymc_model(regression: Regression, observed: bool = True) -> pm.Model:
     The rows are shared variables but not ``pm.Data``, and the family's parameters are named but not
     deterministics, so that a trace holds neither.
     """
-    family, design, inputs = regression.family, regression.design, model_inputs(regression)
+    family = regression.family
+    design = regression.design
+    inputs = model_inputs(regression)
     data = {name: pytensor.shared(value, name=name) for name, value in inputs.items()}
     dims = term_dims(family, design.bases)
     coords = {dim: basis.term_names for dim, basis in zip(dims, design.bases, strict=True)}
@@ -77,7 +79,8 @@ def pymc_model(regression: Regression, observed: bool = True) -> pm.Model:
         if design.groups:
             offsets[0] += _add_groups(model, data, design.groups, regression.prior)
         for pair in design.pairs:
-            dim, both = dims[pair[0]], pt.stack([weights[pair[0]], weights[pair[-1]]])
+            dim = dims[pair[0]]
+            both = pt.stack([weights[pair[0]], weights[pair[-1]]])
             polynomials = Polynomials()(data[f"{dim}_variables"], data[f"{dim}_recipe"], both)
             for position, parameter in enumerate(pair):
                 values = polynomials[position] + offsets[parameter]

@@ -46,7 +46,8 @@ def open_parquet(path: Path, layout: Layout) -> Table:
 
 def open_frame(frame: pd.DataFrame) -> Table:
     """Open a DataFrame. An index that is named or holds text counts as columns."""
-    header, values = list(frame.columns), [column for _, column in frame.items()]
+    header = list(frame.columns)
+    values = [column for _, column in frame.items()]
     for level in reversed(range(frame.index.nlevels)):
         index = frame.index.get_level_values(level)
         if index.name not in header and (index.name is not None or index.dtype.kind == "O"):

@@ -47,7 +47,8 @@ class _Dialect:
 def open_delimited(path: Path, layout: Layout) -> Table:
     """Open a text table, with its separator and header found from the first lines."""
     with open_text(path, layout.encoding) as file:
-        head, encoding = file.readlines(MOST_ROW_BYTES)[: 2 * ROWS_SEARCHED], file.encoding
+        head = file.readlines(MOST_ROW_BYTES)[: 2 * ROWS_SEARCHED]
+        encoding = file.encoding
     if any("\0" in line for line in head[:1]):
         raise undecodable(path, layout.encoding)
     if not any(line.strip("".join(_SEPARATORS) + '" \n') for line in head[:ROWS_SEARCHED]):
@@ -83,7 +84,8 @@ def _dialect(head: list[str], separator: str, layout: Layout) -> _Dialect | None
     if not any(cell.strip() for row in rows[:ROWS_SEARCHED] for cell in row):
         return None
     position, known = header_row(rows, layout)
-    header, below = rows[position], [row for row in rows[position + 1 :] if any(map(str.strip, row))]
+    header = rows[position]
+    below = [row for row in rows[position + 1 :] if any(map(str.strip, row))]
     width = Counter(map(len, below)).most_common(1)[0][0] if below else len(header)
     # A separator may end the header alone, or every row but the header.
     if not any(cell.strip() for row in [header, *below] for cell in row[min(width, len(header)) :]):

@@ -61,7 +61,9 @@ def _records(path: Path, layout: Layout) -> Iterator[tuple[str, dict[str, str]]]
         for line in file:
             if line.startswith("$$$$"):
                 yield _split("".join(lines))
-                lines, number, length = [], number + 1, 0
+                lines = []
+                number = number + 1
+                length = 0
             elif (length := length + len(line)) > MOST_ROW_BYTES:
                 raise InputError(
                     f"{path.name}, record {number}: the record is longer than {ROW_LIMIT}. Check that each "

@@ -51,7 +51,8 @@ class Table:
             while rows is not None and n_waiting >= rows:
                 whole = join_blocks(waiting)
                 yield whole.part(0, rows)
-                waiting, n_waiting = [whole.part(rows, n_waiting)], n_waiting - rows
+                waiting = [whole.part(rows, n_waiting)]
+                n_waiting = n_waiting - rows
         if not n_read:
             raise InputError(f"{self.name}: there is a header but no rows. Export the table again.")
         if n_waiting:
@@ -122,7 +123,8 @@ class Block:
 
 def _starts_with_units(block: Block) -> bool:
     """Say whether the first row names no compound, and has text only above columns of numbers."""
-    first, n_units = block.part(0, 100), 0
+    first = block.part(0, 100)
+    n_units = 0
     for name in block.table.columns:
         top, *below = first.text(name).to_pylist()
         if top is None:

@@ -53,7 +53,8 @@ class Group(Category):
 
     def encode(self, rows: Compounds) -> dict[str, FloatArray]:
         """Return the position of each row's label. A missing or unknown one is the new level."""
-        codes, is_average = super().encode(rows)[self.name], rows.compounds[self.name].isin([AVERAGE_LEVEL])
+        codes = super().encode(rows)[self.name]
+        is_average = rows.compounds[self.name].isin([AVERAGE_LEVEL])
         return {self.name: np.where(np.isnan(codes), np.where(is_average, -1, len(self.labels)), codes)}
 
     def variables(self, rows: Encoded) -> FloatArray:

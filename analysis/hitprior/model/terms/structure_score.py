@@ -9,7 +9,8 @@ from pandas.api.types import is_float_dtype
 from hitprior.chemistry.features import BITS
 from hitprior.model.domain import Domain, Range
 from hitprior.model.encoded import Encoded
-from hitprior.model.fingerprint_score import Fingerprints, FingerprintScore
+from hitprior.model.fingerprint_rows import Fingerprints
+from hitprior.model.fingerprint_score import FingerprintScore
 from hitprior.model.terms.term import Record, Term
 from hitprior.screens.compounds import Compounds
 from hitprior_models import InputError

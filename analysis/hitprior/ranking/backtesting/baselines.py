@@ -29,7 +29,8 @@ def scaffold_score(scaffold: IntArray, batches: Iterable[Batch]) -> FloatArray:
     median tested)``. Badapple has a hierarchy of scaffolds; here a compound has its Murcko scaffold.
     ``scaffold`` has one code per compound.
     """
-    size, by_compound = scaffold.max() + 1, np.zeros((2, len(scaffold)))
+    size = scaffold.max() + 1
+    by_compound = np.zeros((2, len(scaffold)))
     assays = np.zeros((2, size))
     for compound, assay, hit in batches:
         for kind, rows in enumerate((hit, np.ones_like(hit))):

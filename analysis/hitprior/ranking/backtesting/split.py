@@ -98,7 +98,9 @@ class Split:
                 if name in predicted:
                     predicted[name] += np.bincount(compound, chance, minlength=len(evaluated))
         past_hits = self.history.compounds["n_active"].to_numpy()[evaluated]
-        measures, groups, bands = [], [], pd.DataFrame()
+        measures = []
+        groups = []
+        bands = pd.DataFrame()
         for name, score in scores.items():
             row = {"score": name, **discrimination(score[evaluated], hits, tests)}
             row |= {"log_score": log_scores.get(name, np.nan), "hits_in_top_10": np.mean(shares[name])}
@@ -118,7 +120,9 @@ class Split:
     ) -> tuple[dict[str, FloatArray], FloatArray | None, list[str]]:
         """Return each model's rates with history and without, the ranker's similarities, and any problems."""
         rates: dict[str, FloatArray] = {}
-        training, similarity, problems = self.history.take(self.training), None, []
+        training = self.history.take(self.training)
+        similarity = None
+        problems = []
         # The structures are described, and a fit would check a sample of them again.
         training = replace(training, compounds=training.compounds.drop(columns="smiles", errors="ignore"))
         for name, fitter in fitters.items():

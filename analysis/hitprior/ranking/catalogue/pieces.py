@@ -78,10 +78,12 @@ def _keys(pieces: Iterable[Screen]) -> Iterator[pa.Table]:
     files: dict[str, int] = {}
     for number, piece in enumerate(pieces):
         compounds = piece.compounds
-        key, batch = compounds["compound_id"], number
+        key = compounds["compound_id"]
+        batch = number
         if not piece.has_ids and "smiles" in compounds:
             # Without ids, a SMILES is matched between files, but not within one.
-            key, batch = compounds["smiles"], files.setdefault(piece.sources[0].name, len(files))
+            key = compounds["smiles"]
+            batch = files.setdefault(piece.sources[0].name, len(files))
         keys = {
             "key": key.to_numpy(),
             "batch": batch,

@@ -131,7 +131,8 @@ def rank_catalogue(
     )
     layout = layout or Layout()
     source = [source] if isinstance(source, str | os.PathLike) else list(source)
-    files, target = find_files(source, layout), resolve_path(out)
+    files = find_files(source, layout)
+    target = resolve_path(out)
     _check_output(target, source, layout, is_file=top is not None)
     with lock_output(out) as scratch:
         identity = _identity(job, files, layout)

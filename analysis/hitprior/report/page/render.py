@@ -145,7 +145,8 @@ def _drawing(svg: object) -> _Cell:
 
 def _bars(bounds: np.ndarray, style: Format | None) -> list[_Cell]:
     known = bounds[np.isfinite(bounds)]
-    low, high = known.min(initial=0), known.max(initial=0)
+    low = known.min(initial=0)
+    high = known.max(initial=0)
     return [
         _Cell(
             "{1} ({0} to {2})".format(*(_text(value, style) for value in row)),

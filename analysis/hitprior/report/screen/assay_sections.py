@@ -29,7 +29,8 @@ def assay_section(result: AssaySummary | Absent) -> Section:
             "Assays", [Note("The input has counts alone, and does not say which assays gave them.")]
         )
     table = result.table
-    outliers, n_sharing = result.outliers, int((table["correlation"] >= ALIKE).sum())
+    outliers = result.outliers
+    n_sharing = int((table["correlation"] >= ALIKE).sum())
     finding = (
         f"The assays' hit rates run from {rate(table['hit_rate'].min())} to {rate(table['hit_rate'].max())}."
     )

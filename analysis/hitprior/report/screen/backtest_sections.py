@@ -6,11 +6,7 @@ from hitprior.plot import rankings
 from hitprior.ranking.backtesting.calibration import describe_misfits
 from hitprior.ranking.backtesting.holdout import NEW_ASSAYS, NEW_SCAFFOLDS
 from hitprior.ranking.backtesting.runner import Backtest
-from hitprior.ranking.backtesting.split import (
-    BASE_RATE,
-    RANKER,
-    WITHOUT_HISTORY,
-)
+from hitprior.ranking.backtesting.split import BASE_RATE, RANKER, WITHOUT_HISTORY
 from hitprior.report.page.blocks import Block, Note, Paragraph, Picture, Section, Table
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_ranking import RankingStudy
@@ -41,7 +37,8 @@ _CALIBRATION = {
 
 def trust_section(study: RankingStudy) -> Section:
     """Say what the ranking is good for, by how much it beats counting hits, and where it fails."""
-    title, result = "Can the ranking be trusted?", study.backtest
+    title = "Can the ranking be trusted?"
+    result = study.backtest
     if isinstance(result, Absent):
         finding = (
             "The ranking could not be tested on assays that it had not seen, so treat it as a "

@@ -62,7 +62,8 @@ def causes_section(study: Study) -> Section:
 
 def shape_in_words(descriptor: str, shape: list[Stretch], ratio: Ratio | None) -> str:
     """Say where a curve is flat, and how far it rises or falls elsewhere."""
-    name, clauses = style.name(descriptor), list[str]()
+    name = style.name(descriptor)
+    clauses = list[str]()
     for part in shape:
         span = f"by {name} {part.end:g}" if clauses else f"from {name} {part.start:g} to {part.end:g}"
         if part.direction:
@@ -88,13 +89,13 @@ def shape_in_words(descriptor: str, shape: list[Stretch], ratio: Ratio | None) -
 
 
 def _other_in_words(study: Study, ratio: Ratio) -> str:
-    name, (value, lower, upper) = style.name(ratio.predictor), ratio.bands[["ratio", "lower", "upper"]]
-    these, those = (
-        f"Compounds with {name} = {ratio.level}",
-        f"those with {study.posterior.typical[ratio.predictor]}",
-    )
+    name = style.name(ratio.predictor)
+    (value, lower, upper) = ratio.bands[["ratio", "lower", "upper"]]
+    these = f"Compounds with {name} = {ratio.level}"
+    those = f"those with {study.posterior.typical[ratio.predictor]}"
     if ratio.level is None:
-        these, those = f"Compounds with {ratio.step:g} more of {name}", "others"
+        these = f"Compounds with {ratio.step:g} more of {name}"
+        those = "others"
     if np.isnan(value):
         return f"{these} were tested in other assays than {those}, so they cannot be compared."
     if lower < 1 < upper:

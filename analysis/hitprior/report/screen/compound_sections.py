@@ -23,8 +23,10 @@ _SCORES += ["lower", "upper", "p_frequent", "in_domain", "pains", "hit_assays"]
 
 def compound_section(study: RankingStudy) -> Section:
     """Return the frequent hitters and the top of the ranking, drawn, with the reasons for their scores."""
-    ranking, frequent = pd.DataFrame(study.ranked), study.frequent
-    limit, size = f"{100 * frequent.threshold:g}%", len(frequent.table)
+    ranking = pd.DataFrame(study.ranked)
+    frequent = study.frequent
+    limit = f"{100 * frequent.threshold:g}%"
+    size = len(frequent.table)
     meaning = f"active in over {limit} of assays"
     finding = f"No compound is clearly a frequent hitter, {meaning}."
     if size == 1:
@@ -101,7 +103,8 @@ def _compound_table(study: RankingStudy, shown: pd.DataFrame) -> Table:
         "why": "Odds multiplied by",
         "hit_assays": "Assays hit",
     }
-    n_listed, size = table["frequent"].sum(), len(study.frequent.table)
+    n_listed = table["frequent"].sum()
+    size = len(study.frequent.table)
     which = f"the {n_listed:,} surest of the {size:,}" if n_listed < size else "any"
     return Table(
         "top_compounds",

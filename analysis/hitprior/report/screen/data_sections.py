@@ -39,11 +39,9 @@ def data_section(library: Collection) -> Section:
     """Say what came in, how it was understood and what was removed."""
     compounds, rules = library.compounds, library.attrition
     removes = rules.filter(like="removed_").any(axis=1) | (rules.index == 0)
-    hits, tests, hitters = (
-        compounds["n_active"].sum(),
-        compounds["n_tested"].sum(),
-        (compounds["n_active"] > 0).sum(),
-    )
+    hits = compounds["n_active"].sum()
+    tests = compounds["n_tested"].sum()
+    hitters = (compounds["n_active"] > 0).sum()
     assays = f" in {counted(len(library.assays), 'assay')}" if library.assays else ""
     finding = (
         f"{counted(len(compounds), 'compound')}{assays} gave {counted(hits, 'hit')} in "

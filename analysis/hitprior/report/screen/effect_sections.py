@@ -46,7 +46,9 @@ def _rounded(value: float) -> str:
 
 def effects_section(study: Study) -> Section:
     """Give the posterior's effects with both bands."""
-    fit, jackknife, table = study.posterior, study.jackknife, ratio_table(study)
+    fit = study.posterior
+    jackknife = study.jackknife
+    table = ratio_table(study)
     openings = [_change(study, ratio, opens_a_sentence=True) for ratio in study.effects.ratios]
     blocks: list[Block] = [Paragraph(_model_in_words(study))]
     if not fit.spec.descriptors:
@@ -89,7 +91,7 @@ def effects_section(study: Study) -> Section:
                 pd.concat(curves, names=["descriptor"]).reset_index("descriptor"),
                 "The numbers behind the curves.",
                 folded=True,
-            ),
+            )
         ]
     if len(table):
         bands = {column: heading for column, heading in _BANDS.items() if column in table}

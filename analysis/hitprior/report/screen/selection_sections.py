@@ -19,7 +19,8 @@ _METHODS = {"nuts": "NUTS", "laplace": "Laplace"}
 
 def stepwise_section(study: Study) -> Section:
     """Give the paper's Table 1, and the order in words."""
-    result, findings = study.stepwise, _stepwise_findings(study)
+    result = study.stepwise
+    findings = _stepwise_findings(study)
     table = result.table.reset_index()
     blocks: list[Block] = [
         Paragraph(
@@ -100,7 +101,8 @@ def _order_in_words(study: Study) -> Iterator[str]:
 
 def degree_section(study: Study) -> Section:
     """Give the paper's Figure 3."""
-    best, scan = study.by_bic[0], study.scan
+    best = study.by_bic[0]
+    scan = study.scan
     finding = f"The lowest BIC is that of the model with {model_name(best.descriptors, best.degree)}."
     if ties := [model for model in study.by_bic[1:] if model.bic - best.bic < BIC_TIE]:
         finding += f" It ties with {'; '.join(model_name(tie.descriptors, tie.degree) for tie in ties[:3])}."
@@ -225,7 +227,8 @@ def _comparison_findings(study: Study, names: dict[str, str]) -> list[str]:
         return ["Too few of the models converged for a comparison."]
 
     def gap(name: str) -> str:
-        difference, error = -table.loc[name, "elpd_diff"], table.loc[name, "se_diff"]
+        difference = -table.loc[name, "elpd_diff"]
+        error = table.loc[name, "se_diff"]
         digits = 1 if difference < 20 else 0
         return f"{difference:,.{digits}f} ± {error:,.{digits}f}"
 

@@ -47,7 +47,9 @@ def _paper_figures(spread: Spread, compounds: pd.DataFrame) -> Iterator[Block]:
     if not others:
         yield Note("Distributions by a second descriptor, and surfaces, need two descriptors.")
         return
-    model, name, second = spread.model_in, style.name, others[0]
+    model = spread.model_in
+    name = style.name
+    second = others[0]
     levels = partial(_levels, compounds)
     yield Heading("Distributions")
     yield Paragraph(
@@ -83,7 +85,8 @@ def _paper_figures(spread: Spread, compounds: pd.DataFrame) -> Iterator[Block]:
 
 
 def _surfaces(spread: Spread, first: str, second: str, suffix: str, number: str) -> Iterator[Block]:
-    model, both = spread.model_in, series([first, second])
+    model = spread.model_in
+    both = series([first, second])
     yield picture(
         f"surface{suffix}",
         lambda: plot.surface(model(first, second), first, second, baseline=model(first)),

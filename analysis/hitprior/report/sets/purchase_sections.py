@@ -22,7 +22,8 @@ _HEADINGS = {
 
 def purchase_section(result: Purchase) -> Section:
     """Set each library beside the deck, and end with a sentence that compares them."""
-    table, title = result.table, "Which library to buy"
+    table = result.table
+    title = "Which library to buy"
     if table.empty:
         return Section(title, [Note("Every set with structures is one that you own.")])
     caption = "Each set's usable structures"

@@ -68,13 +68,7 @@ def shape_section(shapes: Shapes) -> Section:
             "sets, which differ in both shape and specificity."
         )
         blocks.append(
-            Table(
-                "shape_tests_within_sets",
-                within,
-                caption,
-                {"within": "Set"} | _TESTS,
-                folded=True,
-            )
+            Table("shape_tests_within_sets", within, caption, {"within": "Set"} | _TESTS, folded=True)
         )
     columns = {
         "compound_id": "Compound",
@@ -162,7 +156,8 @@ def _specificity_findings(tests: pd.DataFrame) -> list[str]:
     tests = tests.query(
         "between == 'specificity' & distance == 'sphere' & first == 'specific' & second == 'promiscuous'"
     )
-    overall, within = tests[tests.within.isna()], tests.dropna(subset="within")
+    overall = tests[tests.within.isna()]
+    within = tests.dropna(subset="within")
     if overall.empty or (test := overall.iloc[0]).q_value >= SIGNIFICANT:
         return []
     holds = (within.q_value < SIGNIFICANT) & (within.smaller == test.smaller)

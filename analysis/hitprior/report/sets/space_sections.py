@@ -42,7 +42,9 @@ _SPACES = {
 
 def properties_section(sets: CompoundSets, properties: Properties) -> Section:
     """Return the paper's Table 1 and Figure 1A, with the pass rates of the two filters."""
-    table, closest, rules = properties.table, properties.pairs.query("most_alike"), properties.rules
+    table = properties.table
+    closest = properties.pairs.query("most_alike")
+    rules = properties.rules
     alike = {(row.property, name) for row in closest.itertuples() for name in (row.first, row.second)}
     keys = zip(table["property"], table["set"], strict=True)
     strong = [(row, "set") for row, key in enumerate(keys) if key in alike and len(sets.names) > 2]

@@ -15,6 +15,7 @@ from hitprior.screens.outcomes import (
     hits_in,
     mean_over_assays,
     of_compounds,
+    size_of,
     sum_over_assays,
     sum_over_compounds,
 )
@@ -63,7 +64,7 @@ class AssayScale:
             )
         rates = expit(level + log_odds)
         centre = np.nanmean(logit(mean_over_assays(outcomes, rates))) if len(outcomes) else level
-        n_compounds = len(outcomes["compound_id"].cat.categories)
+        n_compounds = size_of(outcomes, "compound_id")
         blocks = linked_assays(
             codes(outcomes, "compound_id"), codes(outcomes, "assay"), n_compounds, len(rates)
         )
@@ -119,7 +120,8 @@ def _odds_ratios(outcomes: pd.DataFrame, tested: IntArray) -> FloatArray:
     likely as the reverse. Summed over ``k`` and over compounds, that gives linear equations in ``e``.
     A compound that always hits, or never does, adds nothing to them.
     """
-    hits, n_hits = hits_in(outcomes), counts(outcomes, "compound_id")[0]
+    hits = hits_in(outcomes)
+    n_hits = counts(outcomes, "compound_id")[0]
     of_hitters = of_compounds(outcomes, np.flatnonzero(n_hits), recode=False)
     ratios = prior_ratios = np.ones(len(tested))
     n_tested = sum_over_assays(outcomes, ratios)
@@ -144,7 +146,8 @@ def _balance(
     start: FloatArray,
 ) -> FloatArray:
     """Solve the equations for given weights of the compounds."""
-    size, weighted_hits = len(start), weights * n_hits
+    size = len(start)
+    weighted_hits = weights * n_hits
     missed = sum_over_compounds(outcomes, weighted_hits) - sum_over_compounds(hits, weighted_hits)
     diagonal = missed + PRIOR_HITS / prior_ratios
 

@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import DisjointSet, linkage
 from scipy.spatial.distance import squareform
 
 from hitprior.runtime.text import quoted
-from hitprior.screens.outcomes import codes, of_compounds
+from hitprior.screens.outcomes import codes, of_compounds, size_of
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
 
@@ -22,12 +22,13 @@ _PRIOR_COMPOUNDS = 30
 
 def assay_correlations(outcomes: pd.DataFrame) -> FloatArray:
     """Return the correlation of each two assays' outcomes, over the compounds that both tested."""
-    n_compounds, n_assays = (len(outcomes[name].cat.categories) for name in ("compound_id", "assay"))
+    n_compounds, n_assays = (size_of(outcomes, name) for name in ("compound_id", "assay"))
     sample = np.arange(0, n_compounds, n_compounds * n_assays // _MOST_CELLS + 1)
     outcomes = of_compounds(outcomes, sample) if len(sample) < n_compounds else outcomes
     tested, hit = np.zeros((2, len(sample), n_assays), np.float32)
     cells = codes(outcomes, "compound_id"), codes(outcomes, "assay")
-    tested[cells], hit[cells] = 1, outcomes["outcome"].to_numpy() != 0
+    tested[cells] = 1
+    hit[cells] = outcomes["outcome"].to_numpy() != 0
     shared, hits, both = (
         np.array(one.T @ other, float) for one, other in ((tested, tested), (hit, tested), (hit, hit))
     )
@@ -43,7 +44,8 @@ def alike_groups(outcomes: pd.DataFrame, most: int, named: Iterable[Sequence[str
     sizes allow, do neighbours in sorted name, since related assays tend to be named alike.
     """
     names = list(outcomes["assay"].cat.categories)
-    clusters, leaves = DisjointSet(names), list(names)
+    clusters = DisjointSet(names)
+    leaves = list(names)
     for group in named:
         if isinstance(group, str) or not set(group) <= set(names):
             raise InputError(f"A group is a list of assays among {quoted(names)}, and {group!r} is not.")

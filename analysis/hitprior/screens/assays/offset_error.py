@@ -16,6 +16,7 @@ from hitprior.screens.outcomes import (
     counts,
     hits_in,
     mean_over_assays,
+    size_of,
     sum_over_assays,
     sum_over_compounds,
 )
@@ -60,7 +61,8 @@ def unlinked_groups(table: pd.DataFrame, groups: pd.Series, reference: object) -
 def _components(outcomes: pd.DataFrame, scale: AssayScale) -> list[FloatArray]:
     if outcomes.empty:
         return []
-    rates, groups = scale.rates_of(outcomes), _assay_groups(outcomes)
+    rates = scale.rates_of(outcomes)
+    groups = _assay_groups(outcomes)
     exposure = sum_over_assays(outcomes, rates)
     information, overlap, mean_shares = _moments(outcomes, rates, exposure, groups)
     sizes = np.sqrt(np.maximum(np.diag(overlap), 1e-300))
@@ -68,7 +70,8 @@ def _components(outcomes: pd.DataFrame, scale: AssayScale) -> list[FloatArray]:
     # The offsets are centred, so an error that all compounds share has no effect.
     centring = np.eye(len(prior)) - mean_shares
     added, directions = eigh(centring.T @ overlap @ centring, information + np.linalg.inv(prior))
-    tested, columns = exposure > 0, []
+    tested = exposure > 0
+    columns = []
     for direction in directions.T[added > _LEAST_ADDED_VARIANCE][::-1][:_MOST_COMPONENTS]:
         error = sum_over_assays(outcomes, rates * direction[groups]) / np.where(tested, exposure, 1)
         error = (error - mean_shares @ direction) * tested
@@ -85,7 +88,8 @@ def _moments(
     An assay's share of a compound's expected hits is the derivative of that compound's offset in the
     assay's log odds. The second moment is weighted by the expected hits; the mean is not.
     """
-    hits, size = hits_in(outcomes), int(groups.max()) + 1
+    hits = hits_in(outcomes)
+    size = int(groups.max()) + 1
     discordant, overlap, total_shares = np.zeros((size, size)), np.zeros((size, size)), np.zeros(size)
     for start in range(0, len(exposure), _CELLS_IN_A_CHUNK // size):
         expected = exposure[start : start + _CELLS_IN_A_CHUNK // size, None]
@@ -104,7 +108,7 @@ def _moments(
 
 def _assay_groups(outcomes: pd.DataFrame) -> IntArray:
     """Return each assay's group. Past 1,000 assays, those that tested similar compounds share one."""
-    n_assays = len(outcomes["assay"].cat.categories)
+    n_assays = size_of(outcomes, "assay")
     if n_assays <= _MOST_GROUPS:
         return np.arange(n_assays)
     # Assays that tested the same compounds get the same mean of their neighbours' numbers.

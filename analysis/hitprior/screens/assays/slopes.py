@@ -14,7 +14,8 @@ def assay_slope_sd(outcomes: pd.DataFrame, log_odds: FloatArray) -> float:
     Each assay's slope comes from one Newton step of a Poisson regression, starting at 1. Their spread
     beyond counting error is DerSimonian and Laird's estimate.
     """
-    centred, rates = log_odds - log_odds.mean(), expit(log_odds)
+    centred = log_odds - log_odds.mean()
+    rates = expit(log_odds)
     hits, _ = counts(outcomes, "assay")
     total, first, second = (sum_over_compounds(outcomes, rates * centred**power) for power in range(3))
     mean = first / np.maximum(total, 1e-300)
@@ -23,6 +24,7 @@ def assay_slope_sd(outcomes: pd.DataFrame, log_odds: FloatArray) -> float:
     informative = information > 1e-6
     if informative.sum() < 2:
         return 0.0
-    weights, slopes = information[informative], gradient[informative] / information[informative]
+    weights = information[informative]
+    slopes = gradient[informative] / information[informative]
     excess = weights @ (slopes - np.average(slopes, weights=weights)) ** 2 - (len(weights) - 1)
     return float(np.sqrt(np.maximum(excess, 0) / (weights.sum() - weights @ weights / weights.sum())))

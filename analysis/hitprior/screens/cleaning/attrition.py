@@ -72,7 +72,8 @@ class Cleaning:
 
     def results_of(self, rows: BoolArray) -> dict[str, Results]:
         """Return the results of these compounds in the assays that are left, with rows counted among them."""
-        positions, found = (np.cumsum(rows) - 1).astype(np.int32), {}
+        positions = (np.cumsum(rows) - 1).astype(np.int32)
+        found = {}
         for name in self.assays:
             results = self.results[name].where(rows[self.results[name].rows])
             found[name] = Results(positions[results.rows], results.labels)

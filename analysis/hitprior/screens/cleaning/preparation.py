@@ -65,7 +65,8 @@ def prepare(
     protocol = protocol if isinstance(protocol, Protocol) else Protocol.named(protocol)
     if screen.kind == "structures":
         raise InputError(f"{screen.files}: " + screen.why_no_outcomes)
-    cleaning, warnings = Cleaning(screen), list(screen.warnings)
+    cleaning = Cleaning(screen)
+    warnings = list(screen.warnings)
     if screen.kind != "counts":
         _apply_assay_rules(cleaning, protocol)
     elif protocol.drop_assays_without_actives or protocol.assay_size_above:
@@ -93,7 +94,8 @@ def prepare(
             f"{n_unusable:,} of {len(screen.compounds):,} compounds could not be used, most often "
             f"({count:,}) for this reason: {reason}.{hint}"
         )
-    kept, scale = _with_records(cleaning, properties.compounds.drop(columns="status"), cleaning.kept), None
+    kept = _with_records(cleaning, properties.compounds.drop(columns="status"), cleaning.kept)
+    scale = None
     compounds, outcomes = kept.compounds, kept.outcomes
     has_enough = (cleaning.tested >= protocol.min_tested) | (protocol.min_tested <= 1)
     aside = ~cleaning.kept & has_enough & (status != NO_ID).to_numpy()

@@ -96,7 +96,8 @@ def by_majority(results: Results) -> Results:
     if (np.diff(results.rows) > 0).all():
         return Results(results.rows, results.labels)
     order = np.argsort(results.rows)
-    rows, labels = results.rows[order], results.labels[order].astype(np.int32)
+    rows = results.rows[order]
+    labels = results.labels[order].astype(np.int32)
     starts = np.flatnonzero(np.diff(rows, prepend=-1))
     hit = np.add.reduceat(np.where(labels == 0, -1, 1), starts) > 0
     sign = np.where(np.add.reduceat(labels, starts) < 0, -1, 1)

@@ -127,7 +127,8 @@ class LongTables:
         assays = self._assay_codes(block, columns)
         if (assays < 0).any():
             block.table.skipped["rows of assays left out"] += int((assays < 0).sum())
-            block, assays = block.where(assays >= 0), assays[assays >= 0]
+            block = block.where(assays >= 0)
+            assays = assays[assays >= 0]
         if not len(block):
             return
         outcomes = read_labels(block, roles["outcome"], layout, roles.get("relation"))
@@ -167,7 +168,8 @@ class LongTables:
             text, rows = block.distinct(columns.roles["assay"])
             names = text.to_pylist()
         else:
-            names, rows = [_assay_of_file(columns.file)], np.zeros(len(block), int)
+            names = [_assay_of_file(columns.file)]
+            rows = np.zeros(len(block), int)
         if None in names:
             row = np.isin(rows, [position for position, name in enumerate(names) if name is None]).argmax()
             raise InputError(

@@ -26,7 +26,8 @@ def stack_screens(parts: Sequence[Screen]) -> Screen:
     if len(parts) == 1:
         return parts[0]
     _check_alike(parts)
-    pieces, start = defaultdict(list), 0
+    pieces = defaultdict(list)
+    start = 0
     for part in parts:
         for name, results in part.results.items():
             pieces[name].append(replace(results, rows=results.rows + np.int32(start)))
@@ -80,7 +81,8 @@ def _check_alike(parts: Sequence[Screen]) -> None:
 def merge_rows(screen: Screen, first_number: int = 1) -> Screen:
     """Return the screen with one row and one id per compound. Structures alone stay row for row."""
     screen = replace(screen, has_ids="compound_id" in screen.compounds)
-    compounds, warnings = screen.compounds.copy(), list(screen.warnings)
+    compounds = screen.compounds.copy()
+    warnings = list(screen.warnings)
     if screen.has_ids:
         groups = _by_id(compounds, screen, warnings)
     else:
@@ -115,7 +117,8 @@ def merge_rows(screen: Screen, first_number: int = 1) -> Screen:
 
 def _by_structure(screen: Screen) -> IntArray:
     """Match the nth row with a SMILES in one file to the nth row with that SMILES in another."""
-    compounds, sources = screen.compounds, screen.origins["source"]
+    compounds = screen.compounds
+    sources = screen.origins["source"]
     if screen.kind == "structures" or "smiles" not in compounds:
         return np.arange(len(compounds))
     if screen.kind == "long":

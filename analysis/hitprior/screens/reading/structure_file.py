@@ -32,7 +32,9 @@ def read_structures(layout: Layout, properties: Sequence[str]) -> Structures | N
     """Read the layout's file of structures, if it names one."""
     if layout.structures is None:
         return None
-    files, parts, names = find_files(layout.structures), [], []
+    files = find_files(layout.structures)
+    parts = []
+    names = []
     for file in files:
         table = open_table(file, replace(layout, sheet=None))
         (block,) = table.blocks()
@@ -69,7 +71,8 @@ def with_structures(screen: Screen, structures: Screen) -> Screen:
             f"{screen.sources[0].name}: no column of ids to look up in {file}. "
             + advice("Name it with {Layout.id_column}.")
         )
-    compounds, known = screen.compounds.copy(), structures.compounds.set_index("compound_id")
+    compounds = screen.compounds.copy()
+    known = structures.compounds.set_index("compound_id")
     found = compounds["compound_id"].isin(known.index)
     if not found.any() and screen.sources[0].sha256 is not None:
         raise InputError(

@@ -24,11 +24,14 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
         name: pd.Series(cells, dtype="str")
         for name, cells in compound_columns.read_identities(block, columns).items()
     }
-    facts, warnings = compound_columns.describe_roles(columns, block), list[str]()
-    status, results = compound_columns.read_status(block, columns), dict[str, Results]()
+    facts = compound_columns.describe_roles(columns, block)
+    warnings = list[str]()
+    status = compound_columns.read_status(block, columns)
+    results = dict[str, Results]()
     kind: Kind
     if "n_active" in columns.roles:
-        kind, (active, tested, complete) = "counts", _counts(block, columns, layout)
+        kind = "counts"
+        (active, tested, complete) = _counts(block, columns, layout)
         compounds |= {"n_active": active, "n_tested": tested}
         status = status.where(complete, "a count is missing")
         facts["Outcomes"] = f"{quote(columns.roles['n_active'])} of {quote(columns.roles['n_tested'])}"

@@ -1,0 +1,66 @@
+"""The Morgan fingerprints of many structures, as a sparse matrix."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+from scipy import sparse
+
+from hitprior.chemistry.fingerprints import BIT, N_BITS
+from hitprior_models.arrays import BoolArray, IntArray
+
+N_FOLDS = 5
+_BLOCK = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprints:
+    """One row of unit length for each structure, and a hash of its bits, which is -1 if it is unusable."""
+
+    design: sparse.csr_array
+    hashes: IntArray
+
+    @property
+    def folds(self) -> IntArray:
+        """Each structure's fold, or -1 if it is unusable."""
+        return np.where(self.hashes < 0, -1, self.hashes % N_FOLDS)
+
+    def take(self, rows: IntArray) -> "Fingerprints":
+        """Return those at these positions."""
+        return Fingerprints(self.design[rows], self.hashes[rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Fingerprints"]) -> "Fingerprints":
+        """Return the parts end to end."""
+        return cls(
+            sparse.vstack([part.design for part in parts], "csr"),
+            np.concatenate([part.hashes for part in parts]),
+        )
+
+    def structures_by_bit(self, rows: BoolArray) -> IntArray:
+        """Count the distinct structures that have each bit, among these rows."""
+        _, first = np.unique(self.hashes[rows], return_index=True)
+        is_first = np.zeros(len(rows), bool)
+        is_first[np.flatnonzero(rows)[first]] = True
+        counts = (np.bincount(block[is_first[own]].indices, minlength=N_BITS) for own, block in self.blocks())
+        return sum(counts, np.zeros(N_BITS, np.int64))
+
+    @classmethod
+    def of_bits(cls, bits: Iterable[bytes | None]) -> "Fingerprints":
+        """Return the fingerprints of what `morgan_bits` gave."""
+        rows = [row if isinstance(row, bytes) else b"" for row in bits]
+        lengths = np.array([len(row) // BIT.itemsize for row in rows], dtype=np.int32)
+        columns = np.frombuffer(b"".join(rows), BIT).astype(np.int32)
+        starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
+        shares = np.repeat(np.reciprocal(np.maximum(lengths, 1), dtype=np.float32), lengths)
+        design = sparse.csr_array((shares, columns, starts), shape=(len(rows), N_BITS))
+        design.sum_duplicates()
+        # The root of each bit's share has unit length, so size alone cannot make a molecule score high.
+        np.sqrt(design.data, out=design.data)
+        return cls(design, np.where(lengths > 0, np.array(list(map(crc32, rows)), np.int64), -1))
+
+    def blocks(self) -> Iterator[tuple[slice, sparse.csr_array]]:
+        """Yield the rows in blocks, for work that would otherwise copy them all."""
+        for start in range(0, max(len(self.hashes), 1), _BLOCK):
+            yield slice(start, start + _BLOCK), self.design[start : start + _BLOCK]

@@ -41,4 +41,5 @@ nav:
   - performance.md
   - model-file.md
   - api.md
+  - reference.md
   - architecture.md

@@ -123,3 +123,14 @@ def test_ids_with_remarks_are_enough_and_the_remarks_are_kept(ranker, folder, he
     hits = pd.DataFrame({heading: ["c0003", "c0004"], "row": ["A", "B"], "Remarks": ["cloudy", "fine"]})
     table = hp.triage(ranker, folder, hits).table.set_index("compound_id")
     assert table.loc["c0004", ["n_tested", "input_row", "Remarks"]].tolist() == [10, "B", "fine"]
+
+
+def test_the_files_of_several_rounds_are_one_assay(folder, whole, sheet, tmp_path):
+    files = [tmp_path / "round1.csv", tmp_path / "round2.csv"]
+    for start, file in enumerate(files):
+        whole.iloc[start::2].to_csv(file, index=False)
+    assert main(["triage", *map(str, [folder, *files, "--out", tmp_path / "hits.csv"])]) == 0
+    found, expected = (
+        table.set_index("compound_id") for table in (pd.read_csv(tmp_path / "hits.csv"), sheet.table)
+    )
+    assert found.analogues.to_dict() == expected.analogues.to_dict()

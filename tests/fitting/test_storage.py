@@ -27,6 +27,19 @@ def test_a_format_1_model_loads_and_predicts_what_it_did(reference, name):
     assert len(fit.assay_scale.names) == 25
 
 
+@pytest.mark.parametrize("name", ["formula", "paper", "ranker"])
+def test_a_format_2_model_loads_and_ranks_as_it_did(reference, name):
+    model = hp.load(reference / "format-2" / f"{name}.nc")
+    recorded = pd.read_csv(reference / "format-2" / "rankings.csv").query("model == @name")
+    ranking = hp.rank(model, recorded[["smiles", "vendor", "n_active", "n_tested"]]).sort_index()
+    for column in ("prior_rate", "hit_rate", "lower", "upper"):
+        np.testing.assert_allclose(ranking[column], recorded[column], rtol=1e-6)
+    if model.has_data:
+        assert [model.bic, hp.loo(model).elpd] == pytest.approx(
+            recorded[["bic", "elpd_loo"]].iloc[0].tolist()
+        )
+
+
 def test_a_format_1_model_keeps_its_criteria_through_a_new_save(reference, tmp_path):
     old = reference / "format-1" / "posterior.nc"
     recorded = json.loads(xr.load_datatree(old).attrs["hitprior"])

@@ -1,13 +1,17 @@
 """The README and the manual: every snippet and command runs, and the site builds."""
 
+import inspect
 import os
 import re
 import shlex
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
+
+import hitprior as hp
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -58,4 +62,14 @@ def test_the_site_builds_without_warnings(tmp_path):
     command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "scan_degrees" in (tmp_path / "api" / "index.html").read_text()
+    assert "scan_degrees" in (tmp_path / "reference" / "index.html").read_text()
+
+
+def test_the_api_page_names_everything_public_and_only_real_arguments():
+    text = (ROOT / "docs" / "api.md").read_text()
+    modules = [hp, hp.datasets, hp.diversity, hp.plot, hp.report]
+    public = {name for module in modules for name in module.__all__}
+    assert {name for name in public if not re.search(rf"[`.]{name}\b", text)} == set()
+    for path, arguments in re.findall(r"`hp\.([\w.]+)\(([^`]*)\)`", text):
+        named = set(re.findall(r"(?:^|, )(\w+)", arguments))
+        assert named <= set(inspect.signature(attrgetter(path)(hp)).parameters), path

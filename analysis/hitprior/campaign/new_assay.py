@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -94,7 +95,10 @@ class NewAssay:
             hits = hits.iloc[:, 0] if hits.shape[1] == 1 else read_screen(hits, layout, properties=_ENOUGH)
         if isinstance(hits, Screen):
             return cls._pooled(deck, [hits])
-        texts = pd.Series([str(item).strip() for item in hits], dtype="str")
+        items: list[Any] = list(hits)
+        if items and all(isinstance(item, Screen | pd.DataFrame | os.PathLike) for item in items):
+            return cls.of_results(deck, items, layout)
+        texts = pd.Series([str(item).strip() for item in items], dtype="str")
         is_id = deck.locate_ids(texts) >= 0
         listed = pd.DataFrame({"compound_id": texts, "smiles": texts.mask(is_id), "hit": 1.0})
         return cls._merged(

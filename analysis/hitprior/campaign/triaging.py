@@ -97,8 +97,9 @@ def triage(
     library
         The history: a Collection, a report's folder, or anything else that `rank` takes.
     hits
-        Ids or SMILES, as a list or a file of one column; a table of the hits; the assay's whole table, with
-        outcomes; or the name of one of the library's assays, which is then left out of the records.
+        Ids or SMILES, as a list or a file of one column; a table of the hits; the assay's outcomes, as one
+        table or a list of tables or ``Path`` objects; or the name of one of the library's assays, which is
+        then left out of the records.
     top, per_series
         Keep only the best ``top`` hits, with at most ``per_series`` of one series.
     prefer

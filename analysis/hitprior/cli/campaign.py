@@ -91,8 +91,8 @@ def next_command(
 def triage_command(
     model: ModelPath,
     hits: Annotated[
-        str,
-        typer.Argument(help="A file of ids or structures, the assay's whole table, or a past assay's name."),
+        list[str],
+        typer.Argument(help="A file of ids or structures, the assay's results, or a past assay's name."),
     ],
     *,
     out: Annotated[Path, typer.Option(metavar="FILE", help="An .html, .xlsx or .csv file.")],
@@ -116,7 +116,7 @@ def triage_command(
     from hitprior.runtime.outputs import replace_on_success
 
     write = sheet_writer(out)
-    _check_output(out, [Path(hits), library], layout)
+    _check_output(out, [*map(Path, hits), library], layout)
     with (
         computing(jobs, scheduler) as executor,
         replace_on_success(out) as scratch,
@@ -125,7 +125,7 @@ def triage_command(
         sheet = hp.triage(
             ranker,
             deck,
-            hits,
+            hits[0] if len(hits) == 1 else list(map(Path, hits)),
             top=top,
             per_series=per_series,
             prefer=prefer,

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 import hitprior as hp
 from benchmarks.harness import quick, show
+from hitprior.chemistry.descriptors import DESCRIPTORS
 from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.datasets.public import BUNDLED
 
@@ -21,7 +22,7 @@ def structures(size: int) -> tuple[hp.Collection, pd.DataFrame]:
     table = (
         pd.read_csv(BUNDLED, usecols=["smiles"]).sample(size, random_state=0).assign(n_active=0, n_tested=1)
     )
-    rows = hp.prepare(hp.read_screen(table)).with_features([BITS, *FLAG_FEATURES])
+    rows = hp.prepare(hp.read_screen(table)).with_features([*DESCRIPTORS, BITS, *FLAG_FEATURES])
     molecules = list(map(Chem.MolFromSmiles, rows.compounds.smiles))
     patterns = {name: Chem.MolFromSmarts(smarts) for name, smarts in GROUPS.items()}
     return rows, pd.DataFrame(

@@ -74,5 +74,7 @@ def test_structures_that_are_stale_or_damaged_are_described_again(
         monkeypatch.setattr(stored.chemistry, "__file__", tmp_path / "parents.py")
     else:
         (folder / "structures.parquet").write_text("cut short")
-    pd.testing.assert_series_equal(hp.rank(ranker, folder).hit_rate, expected)
+    again = hp.rank(ranker, folder)
+    pd.testing.assert_series_equal(again.hit_rate, expected)
+    assert "run hitprior report again" in again.warnings[-1]
     assert len(described) == len(expected)

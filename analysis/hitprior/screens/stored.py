@@ -19,6 +19,10 @@ from hitprior_models import InputError
 _LIBRARY_FILE = "library.parquet"
 _OUTCOMES_FILE, _STRUCTURES_FILE = "outcomes.parquet", "structures.parquet"
 _KEY = b"hitprior"
+_STALE = (
+    "The report's described structures are missing, or are from another version of RDKit or hitprior. Each "
+    "command describes them again until you run hitprior report again."
+)
 
 
 def as_report_folder(source: object) -> Path | None:
@@ -58,13 +62,15 @@ def read_library(folder: Path) -> Compounds:
             f"{folder}: its compounds cannot be read ({error}). Run hitprior report again."
         ) from error
     described = read_structures(folder)
-    computed = about["computed"] if len(described) or "smiles" not in compounds else []
+    is_stale = described.empty and "smiles" in compounds
+    computed = [] if is_stale else about["computed"]
     return Compounds(
         compounds=compounds.drop(columns=[name for name in about["computed"] if name not in computed]),
         outcomes=outcomes,
         computed=computed,
         features=described.drop(columns="smiles", errors="ignore"),
         has_ids=about["has_ids"],
+        notes=[_STALE] * is_stale,
     )
 
 

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -119,3 +120,14 @@ def test_ctrl_c_leaves_no_process_and_only_whole_parts(rank, catalogue_table, tm
     parts = sorted(partial.glob("part-*"))
     assert sorted(partial.iterdir()) == [partial / "_hitprior.json", *parts]
     assert pd.read_parquet(partial).input_row.tolist() == list(range(1, 500 * len(parts) + 1))
+
+
+@pytest.mark.parametrize("option", ["", "--stream"])
+def test_the_best_rows_have_the_alerts_and_scaffolds_of_the_whole_ranking(rank, capsys, option):
+    with Path("vendor.csv").open("a") as file:
+        file.write("V9999,ClC1=CC(=O)c2cc(Cl)c(Cl)cc2C1=O,1\n")
+    assert rank("vendor.csv --out whole.csv") == rank(f"vendor.csv --top 60 --out best.csv {option}") == 0
+    whole, best = pd.read_csv("whole.csv", nrows=60), pd.read_csv("best.csv")
+    pd.testing.assert_frame_equal(best[whole.columns], whole)
+    assert best.pains.sum() == 1
+    assert f"on {whole.scaffold.nunique()} scaffolds" in capsys.readouterr().out

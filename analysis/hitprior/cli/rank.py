@@ -136,12 +136,11 @@ def command(
                 ranking = frequent.table
         if top is not None and ranking is not None:
             chosen = hp.pick(fit, ranking, top, per_scaffold=per_scaffold, prob=prob)
+            best = chosen.compounds if stream else with_flags(chosen.compounds, executor)
             # Its other warnings are the ranking's, printed above.
-            print(
-                replace(chosen, warnings=[text for text in chosen.warnings if text not in ranking.warnings])
-            )
-            ranking = chosen.compounds.assign(rank=range(1, len(chosen.compounds) + 1))
-            ranking = ranking if stream else with_flags(ranking, executor)
+            own = [text for text in chosen.warnings if text not in ranking.warnings]
+            print(replace(chosen, compounds=best, warnings=own))
+            ranking = best.assign(rank=range(1, len(best) + 1))
         if not stream:
             hp.write_ranking(_with_shares(fit, ranking) if explain else ranking, scratch)
     if ranking is not None:

@@ -1,14 +1,18 @@
 """Fixtures for the tests and for the docstring examples."""
 
+import gc
 import os
 import signal
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 os.environ["MPLBACKEND"] = "Agg"
+# Compiling leaves millions of objects, which frequent collections would visit again and again.
+gc.set_threshold(50_000)
 # A test runner in the background inherits an ignored SIGINT, which the tests of Ctrl-C need.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -31,11 +35,30 @@ def toxcast_table(data_dir):
 
 
 @pytest.fixture(scope="session")
-def bundled():
-    """The bundled PubChem screen, prepared by the default protocol."""
-    import hitprior as hp
+def bundled_structures(tmp_path_factory):
+    """A file of the bundled screen's described structures. That takes a minute, so all workers share it."""
+    from hitprior.chemistry.descriptors import DESCRIPTORS
+    from hitprior.chemistry.features import BITS, FLAG_FEATURES, structure_features
+    from hitprior.datasets.public import BUNDLED
 
-    return hp.prepare(hp.datasets.pubchem())
+    folder = tmp_path_factory.getbasetemp()
+    path = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "structures.pickle"
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            structure_features(pd.read_csv(BUNDLED).smiles, [*DESCRIPTORS, BITS, *FLAG_FEATURES]).to_pickle(
+                path
+            )
+    return path
+
+
+@pytest.fixture(scope="session")
+def bundled(bundled_structures):
+    """The bundled PubChem screen, prepared by the default protocol and described."""
+    import hitprior as hp
+    from hitprior.screens.describing import reusing
+
+    with reusing(pd.read_pickle(bundled_structures)):
+        return hp.prepare(hp.datasets.pubchem()).described()
 
 
 @pytest.fixture(autouse=True)

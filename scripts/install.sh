@@ -34,5 +34,5 @@ echo "Installing into $venv; the first time takes a minute or two." >&2
 if has uv; then
     uv pip install --python "$venv/bin/python" "$@"
 else
-    "$venv/bin/python" -m pip install "$@"
+    "$venv/bin/python" -m pip install --no-compile "$@"
 fi

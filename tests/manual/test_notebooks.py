@@ -5,6 +5,13 @@ import nbformat
 import pytest
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+REUSE = """
+import gc, pandas
+from hitprior.screens.describing import reusing
+gc.set_threshold(50_000)
+known_structures = reusing(pandas.read_pickle({!r}))
+known_structures.__enter__()
+"""
 
 
 def outputs(notebook):
@@ -12,10 +19,12 @@ def outputs(notebook):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_without_noise(path, data_dir, tmp_path, monkeypatch):
+def test_a_notebook_runs_without_noise(path, data_dir, bundled_structures, tmp_path, monkeypatch):
     monkeypatch.setenv("HITPRIOR_DATA", str(data_dir))
     monkeypatch.delenv("MPLBACKEND")
-    notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=tmp_path, timeout=600)
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(REUSE.format(str(bundled_structures))))
+    nbclient.execute(notebook, cwd=tmp_path, timeout=600)
     assert [output.text for output in outputs(notebook) if output.get("name") == "stderr"] == []
 
 

@@ -9,9 +9,11 @@ import sys
 from operator import attrgetter
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import hitprior as hp
+from hitprior.screens.describing import reusing
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,7 +49,14 @@ def test_every_block_of_a_page_runs(page, tmp_path, monkeypatch, request):
     namespace = {"__name__": "__main__"}
     for language, text in blocks(page):
         if language == "python":
-            exec(compile(text, page.name, "exec"), namespace)
+            is_bundled = "datasets.pubchem()" in text
+            known = (
+                pd.read_pickle(request.getfixturevalue("bundled_structures"))
+                if is_bundled
+                else pd.DataFrame()
+            )
+            with reusing(known):
+                exec(compile(text, page.name, "exec"), namespace)
         else:
             run_commands(language, text)
 

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 
 from hitprior_models.families.family import FAMILIES, Family
 from hitprior_models.families.updated_rates import History
-from hitprior_models.inference.interpolated import interpolated_log_pmf
+from hitprior_models.inference.interpolated import interpolated_log_pmf, mean_rate_by_draw
 from hitprior_models.pymc.distribution import distribution_of
 
 
@@ -157,4 +157,5 @@ def test_the_interpolated_pmf_is_the_exact_one_however_wide_the_draws(family, va
     draws = values[:, None, None] + spreads[:, None] * np.random.default_rng(0).normal(size=(2, 40, 500))
     y, n = np.resize([0.0, 1, 7, 300], 40), np.resize([20.0, 1, 25, 700], 40)
     exact = family.log_pmf(y[:, None], n[:, None], draws)
+    np.testing.assert_allclose(mean_rate_by_draw(family, draws.copy()), family.mean_rate(draws), rtol=1e-5)
     np.testing.assert_allclose(interpolated_log_pmf(family, y, n, draws), exact, rtol=0, atol=1e-5)

@@ -45,7 +45,7 @@ class Scenario:
     @property
     def draws(self) -> FloatArray:
         """The draws to use: fewer where each costs more."""
-        if self.quantity == Quantity():
+        if self.quantity.is_quick(self.fit.family):
             return self.fit.thinned(1000 if self.average else 4000)
         return self.fit.thinned(400 if self.average else 1000)
 
@@ -71,7 +71,7 @@ class Scenario:
 
     def rows(self, points: pd.DataFrame, least_points: int = 1) -> Encoded:
         """Return the background compounds at each point in turn, moved into the domain."""
-        budget = 100_000 if self.quantity == Quantity() else 4_000
+        budget = 100_000 if self.quantity.is_quick(self.fit.family) else 4_000
         n_rows = max(budget // max(len(points), least_points), _LEAST_ROWS)
         background = self._compounds(n_rows) if self.average else self._typical()
         return self.fit.domain.clamp(self._set(background, points), (*self.at, *points.columns))[0]

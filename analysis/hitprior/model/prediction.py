@@ -15,6 +15,7 @@ from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.design.basis import CHUNK_ROWS
 from hitprior_models.design.matrices import Design, split_coefficients
 from hitprior_models.families.updated_rates import History
+from hitprior_models.inference.interpolated import mean_rate_by_draw
 from hitprior_models.inference.loo import rows_in_a_chunk
 from hitprior_models.inference.predictive import interval_ends
 from hitprior_models.inference.updating import PriorAndHistory
@@ -81,7 +82,7 @@ class Prediction:
         weights = self.design.monomial_weights(fit.interval_draws)
 
         def summarise(rows: slice) -> FloatArray:
-            rates = fit.family.mean_rate(self.design.values_by_draw(weights, rows))
+            rates = mean_rate_by_draw(fit.family, self.design.values_by_draw(weights, rows))
             estimate = rates.mean(axis=1)
             if not fit.is_posterior:
                 estimate = np.where(

@@ -88,6 +88,11 @@ class Family(ABC):
         """Whether compounds with the same predictors can differ in their rates."""
         return len(self.parameters) > 1
 
+    @property
+    def has_simple_mean(self) -> bool:
+        """Whether the family has a `mean_rate` of its own, in place of the integral."""
+        return type(self).mean_rate is not Family.mean_rate
+
     def starting_points(
         self, design: Design, y: FloatArray, n: FloatArray
     ) -> tuple[list[FloatArray], FloatArray | None]:

@@ -11,6 +11,8 @@ from hitprior_models.arrays import FloatArray
 from hitprior_models.families.family import Family
 from hitprior_models.kernels import chebyshev
 
+_FEWEST_DRAWS = 4 * chebyshev.ORDER**2
+
 
 def interpolated_log_pmf(family: Family, y: FloatArray, n: FloatArray, values: FloatArray) -> FloatArray:
     """Return `Family.log_pmf_by_draw` for a family of two parameters. ``values`` is overwritten."""
@@ -30,3 +32,11 @@ def interpolated_log_pmf(family: Family, y: FloatArray, n: FloatArray, values: F
     if len(rough := np.flatnonzero(~is_close)):
         out[rough] = exact(rough, values.take(rough, axis=1))
     return out
+
+
+def mean_rate_by_draw(family: Family, values: FloatArray) -> FloatArray:
+    """Return `Family.mean_rate` of parameters × rows × draws, interpolated where each is an integral."""
+    if family.has_simple_mean or len(values) != 2 or values.shape[2] < _FEWEST_DRAWS:
+        return family.mean_rate(values)
+    ones = np.ones(values.shape[1])
+    return np.exp(interpolated_log_pmf(family, ones, ones, values))

@@ -8,6 +8,7 @@ import numpy as np
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.errors import InputError
 from hitprior_models.families.family import Family
+from hitprior_models.inference.interpolated import mean_rate_by_draw
 from hitprior_models.inference.regression import Regression
 from hitprior_models.threads import map_slices
 
@@ -34,10 +35,16 @@ class Quantity:
         return "hit_rate" if self.exceeds is None else "p_exceeds"
 
     def of(self, family: Family, values: FloatArray) -> FloatArray:
-        """Return the quantity at these values of the family's parameters."""
+        """Return the quantity at these values (parameters × rows × draws), which may be overwritten."""
         if self.quantile is not None:
             return family.rate_quantile(values, self.quantile)
-        return family.mean_rate(values) if self.exceeds is None else family.share_above(values, self.exceeds)
+        if self.exceeds is not None:
+            return family.share_above(values, self.exceeds)
+        return mean_rate_by_draw(family, values)
+
+    def is_quick(self, family: Family) -> bool:
+        """Say whether it costs a few operations for each value, and not a search or an integral."""
+        return self == Quantity() and (family.has_simple_mean or len(family.parameters) == 2)
 
 
 def require_fraction(name: str, value: float) -> None:

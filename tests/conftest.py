@@ -19,3 +19,13 @@ def open_elsewhere(monkeypatch):
         monkeypatch.setattr(Path, "replace", refuse)
 
     return lock
+
+
+@pytest.fixture
+def graphs_of_one_family_compiled(request):
+    """Run the other families' graphs in Python. Each has the same wrapper, and takes seconds to compile."""
+    import pytensor
+
+    is_compiled = "logit-normal" in request.node.name
+    with pytensor.config.change_flags(**{} if is_compiled else {"mode": "FAST_COMPILE"}):
+        yield

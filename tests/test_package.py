@@ -135,6 +135,13 @@ def test_the_installed_wheel_reports_on_the_bundled_screen_with_no_network(wheel
     packages = next((tmp_path / "env").glob("lib/*/site-packages"))
     (packages / "borrowed.pth").write_text(f"{sysconfig.get_path('purelib')}\nimport no_network\n")
     (packages / "no_network.py").write_text(NO_NETWORK)
+    # So are the compiled kernels, which numba accepts if the sources have the same times.
+    for source in (ROOT / "models").rglob("*.py"):
+        shutil.copystat(source, packages / source.relative_to(ROOT / "models"))
+    for compiled in (ROOT / "models").rglob("*.nb[ic]"):
+        folder = packages / compiled.parent.relative_to(ROOT / "models")
+        folder.mkdir(exist_ok=True)
+        shutil.copy(compiled, folder)
     # The whole example would add minutes. benchmarks/report.py runs it.
     example = packages / "hitprior" / "datasets" / "pubchem25_sample50k.csv.gz"
     pd.read_csv(example).iloc[::5].to_csv(example, index=False)

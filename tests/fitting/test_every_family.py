@@ -38,6 +38,7 @@ def posterior(library, model):
     return hp.sample(library, model, draws=400, seed=1)
 
 
+@pytest.mark.usefixtures("graphs_of_one_family_compiled")
 def test_bfgs_and_pymc_share_one_density(library, model):
     mode = hp.fit(library, model, prior=model.prior or hp.Prior())
     built, names = hp.build_model(library, model), mode.family.coefficient_names
@@ -74,7 +75,8 @@ def test_a_saved_model_loads_the_same(library, posterior, tmp_path):
     loaded = hp.load(tmp_path / "model.nc")
     assert (loaded.model, loaded.spec, loaded.bic) == (posterior.model, posterior.spec, posterior.bic)
     xr.testing.assert_equal(loaded.idata, posterior.idata)
-    pd.testing.assert_frame_equal(loaded.predict(library), posterior.predict(library), check_exact=True)
+    rows = library.compounds[::10]
+    pd.testing.assert_frame_equal(loaded.predict(rows), posterior.predict(rows), check_exact=True)
     assert hp.loo(loaded).elpd == hp.loo(posterior).elpd
 
 

@@ -97,6 +97,7 @@ def test_the_summaries_of_the_rate_are_scipys(family, values, rates, key):
 
 
 @pytest.mark.parametrize("through", ["numpy", "pymc"])
+@pytest.mark.usefixtures("graphs_of_one_family_compiled")
 def test_simulation_matches_the_pmf(family, values, through):
     if through == "numpy":
         hits = family.simulate(np.full(40_000, 40.0), rows(values, 40_000), np.random.default_rng(0))
@@ -142,6 +143,7 @@ def test_an_impossible_count_has_no_probability_and_nan_stays_nan(family, values
     assert np.isnan(family.log_pmf(1, 10, values * np.nan))
 
 
+@pytest.mark.usefixtures("graphs_of_one_family_compiled")
 def test_pymc_can_truncate_it(family, values, rates):
     truncated = pm.Truncated.dist(distribution_of(family).dist(*values, 20), lower=1, upper=12)
     pmf = stats.binom.pmf(np.arange(1, 13)[:, None], 20, rates) @ MASSES

@@ -10,6 +10,7 @@ import hitprior as hp
 from hitprior.cli import main
 from hitprior.report.page.blocks import Page, Picture, Section, Table
 from hitprior.report.page.folder import report_folder, write_page
+from hitprior.report.page.render import render
 
 
 def write(out, table="first", summary=None, fail=None):
@@ -132,3 +133,13 @@ def test_a_report_is_not_written_where_it_would_be_read(command, source, out, tm
         (tmp_path / folder / "screen.csv").write_text("smiles,set,A\nNCCc1ccccc1,a,1\n")
     assert main([command, source, "--out", out]) == 2
     assert "would be read as part of" in capsys.readouterr().err
+
+
+def test_a_page_that_would_pass_ten_megabytes_holds_fewer_rows_and_says_so(tmp_path):
+    noise = np.random.default_rng(0)
+    rows = pd.DataFrame([[noise.bytes(125).hex() for _ in range(5)] for _ in range(9000)]).add_prefix("text_")
+    render(Page("Title", "", [Section("Rows", [Table("rows", rows, "Many.")])]), tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert len(page.encode()) < 10_000_000
+    assert "The page holds the first 2,000 of its 9,000 rows" in page
+    assert len(pd.read_csv(tmp_path / "tables" / "rows.csv")) == 9000

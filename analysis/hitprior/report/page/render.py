@@ -19,8 +19,9 @@ from hitprior.plot.style import png
 from hitprior.report.page.blocks import Finder, Format, Page, Picture, Table
 from hitprior.report.page.glossary import Glossary, heading_of
 
-# The most rows of a table that the page holds.
-MOST_ROWS = 10_000
+# The most rows of a table that the page holds: the first of these that keeps it within its size.
+_MOST_ROWS = (10_000, 2_000, 300, 100)
+_MOST_BYTES = 10_000_000
 _SHORT_CELL, _LONGEST_CELL = 20, 300
 _DOTS_PER_INCH = 150
 _SEARCHED = [
@@ -60,10 +61,13 @@ def render(page: Page, folder: Path) -> None:
             (folder / "figures" / f"{block.name}.png").write_bytes(images[block.name])
         elif isinstance(block, Table):
             write_csv(_without_drawings(block), folder / "tables" / f"{block.name}.csv")
-    (folder / "report.html").write_text(html_of(page, images), encoding="utf-8")
+    for most_rows in _MOST_ROWS:
+        if len(document := html_of(page, images, most_rows).encode()) <= _MOST_BYTES:
+            break
+    (folder / "report.html").write_bytes(document)
 
 
-def html_of(page: Page, images: Mapping[str, bytes] | None = None) -> str:
+def html_of(page: Page, images: Mapping[str, bytes] | None = None, most_rows: int = _MOST_ROWS[0]) -> str:
     """Return the page as one document, given the PNG of each of its pictures."""
     templates = Environment(
         loader=PackageLoader("hitprior.report.page"),
@@ -79,9 +83,9 @@ def html_of(page: Page, images: Mapping[str, bytes] | None = None) -> str:
             name: f"data:image/png;base64,{b64encode(content).decode()}"
             for name, content in (images or {}).items()
         },
-        most_rows=MOST_ROWS,
-        columns_of=_columns,
-        csv_of=lambda table: spreadsheet_safe(_without_drawings(table).head(MOST_ROWS)).to_csv(
+        most_rows=most_rows,
+        columns_of=lambda table: _columns(table, most_rows),
+        csv_of=lambda table: spreadsheet_safe(_without_drawings(table).head(most_rows)).to_csv(
             index=False, lineterminator="\r\n"
         ),
         index_of=_search_index,
@@ -107,8 +111,8 @@ def _search_index(finder: Finder) -> str:
     return "{" + ",".join(f'"{name}":{values.to_json(orient="values")}' for name, values in columns) + "}"
 
 
-def _columns(table: Table) -> list[dict[str, Any]]:
-    shown = table.frame.head(MOST_ROWS)
+def _columns(table: Table, most_rows: int) -> list[dict[str, Any]]:
+    shown = table.frame.head(most_rows)
     headings = table.columns or {column: heading_of(str(column)) for column in shown.columns}
     columns = []
     for column, heading in headings.items():

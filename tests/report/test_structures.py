@@ -40,7 +40,7 @@ def test_a_report_describes_only_what_its_folder_lacks_and_keeps_only_its_own(
     screen.to_csv(tmp_path / "screen.csv", index=False)
     run("report", tmp_path / "screen.csv", "--descriptors", "logp", "--out", out)
     assert described == {"OCc1ccncc1": 1}
-    kept = stored.read_structures(out).set_index("smiles")
+    kept = stored.read_descriptions(out).set_index("smiles")
     assert set(kept.index) == set(screen.smiles)
     fresh = structure_features(kept.index, kept.columns.drop("status")).set_index("smiles")
     pd.testing.assert_frame_equal(kept, fresh, check_like=True)

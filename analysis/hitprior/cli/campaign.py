@@ -1,7 +1,7 @@
 """``hitprior next`` and ``hitprior triage``."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -141,12 +141,13 @@ def triage_command(
 def _ranker_and_library(model: Path, library: Path | None) -> Iterator[tuple[Any, Path]]:
     from hitprior.fitting.entry_points import load
     from hitprior.screens.describing import reusing
-    from hitprior.screens.stored import as_report_folder, read_structures
+    from hitprior.screens.stored import as_report_folder, read_descriptions
 
     ranker = load(model)
     if library is None and not as_report_folder(model):
         raise InputError(f"{model} has no compounds. Name a report's folder, or give them with --library.")
-    with reusing(read_structures(model)):
+    # The report's own compounds come with their descriptions.
+    with nullcontext() if library is None else reusing(read_descriptions(model)):
         yield ranker, library or model
 
 

@@ -92,7 +92,7 @@ def command(
     from hitprior.ranking.writers import writer_for
     from hitprior.runtime.outputs import replace_on_success
     from hitprior.screens.describing import reusing
-    from hitprior.screens.stored import read_structures
+    from hitprior.screens.stored import read_descriptions
 
     if per_scaffold is not None and top is None:
         raise InputError("--per-scaffold needs a number to take: give --top.")
@@ -108,7 +108,7 @@ def command(
     with (
         computing(jobs, scheduler) as executor,
         nullcontext(out) if stream else replace_on_success(out) as scratch,
-        reusing(read_structures(model)),
+        reusing(read_descriptions(model)),
     ):
         fit = hp.load(model)
         if stream:

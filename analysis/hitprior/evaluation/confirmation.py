@@ -146,7 +146,7 @@ def _rates_by_bin(
         return np.array([rate, np.where(rate > 0, rate * share, 0)])
 
     random = np.random.default_rng(seed)
-    (compounds, distinct) = pd.factorize(hits["row"])
+    compounds, distinct = pd.factorize(hits["row"])
     draws = np.array([rates(random.exponential(size=len(distinct))[compounds]) for _ in range(_REPLICATES)])
     estimate = rates(None)
     totals = tally(None).sum(axis=2)

@@ -149,7 +149,7 @@ def _hits_elsewhere(outcomes: pd.DataFrame, base_rates: FloatArray) -> Estimate:
     """Return the log ratio of the hits elsewhere of each assay's hits and misses, and its variance."""
     hits = hits_in(outcomes)
     own_hits = counts(outcomes, "compound_id")[0].astype(float)
-    (n_hits, n_tested) = counts(outcomes, "assay")
+    n_hits, n_tested = counts(outcomes, "assay")
     exposure = sum_over_assays(outcomes, base_rates)
     of_hits = sum_over_compounds(hits, own_hits - 1)
     of_misses = sum_over_compounds(outcomes, own_hits) - of_hits - n_hits

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from hitprior.chemistry.features import BITS, FLAG_FEATURES
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.screens.assays.base_rates import AssayScale
-from hitprior.screens.assays.offset_error import error_columns, with_offsets
+from hitprior.screens.assays.offset_error import with_offset_error, with_offsets_alone
 from hitprior.screens.compounds import Compounds, rename_clashing
 from hitprior.screens.outcomes import joined
 from hitprior.screens.protocol import Protocol
@@ -79,7 +79,7 @@ class Collection(Compounds, Summarised):
             part = replace(part, set_aside=self.set_aside.with_assays(part.assays))
         if part.assay_scale is None or part.outcomes is None:
             return part
-        return replace(part, compounds=with_offsets(part.compounds, part.outcomes, part.assay_scale))
+        return replace(part, compounds=with_offset_error(part.compounds, part.outcomes, part.assay_scale))
 
     def for_refitting(self, assays: Iterable[str]) -> Self:
         """Return `with_assays` without the offsets' error and ``set_aside``, which no optimum needs."""
@@ -87,9 +87,8 @@ class Collection(Compounds, Summarised):
         if self.assay_scale is None or part.outcomes is None:
             return part
         scale = AssayScale.estimate(part.outcomes)
-        compounds = part.compounds.drop(columns=error_columns(part.compounds))
         return replace(
-            part, compounds=compounds.assign(assay_offset=scale.offsets(part.outcomes)), assay_scale=scale
+            part, compounds=with_offsets_alone(part.compounds, part.outcomes, scale), assay_scale=scale
         )
 
     def take(self, rows: ArrayLike) -> Self:

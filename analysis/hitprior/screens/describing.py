@@ -18,21 +18,22 @@ from hitprior_models.arrays import IntArray
 @dataclass
 class _Known:
     table: pd.DataFrame
-    along: Sequence[str]
+    features: Sequence[str]
 
 
 _known: ContextVar[_Known | None] = ContextVar("known", default=None)
 
 
 @contextmanager
-def reusing(described: pd.DataFrame, along: Sequence[str] = ()) -> Iterator[None]:
+def reusing(described: pd.DataFrame, features: Sequence[str] = ()) -> Iterator[None]:
     """Have `features_of` look structures up in a table from `structure_features`, inside the block.
 
-    With ``along``, a structure that has to be described gets all of those features, and joins the table.
+    A structure that has to be described gets all of ``features`` at once, and joins the table. Without
+    ``features`` it gets only what was asked for, and the table does not grow.
     """
-    if not {"smiles", *along} <= set(described):
-        described = structure_features([], along)
-    token = _known.set(_Known(described, along))
+    if not {"smiles", *features} <= set(described):
+        described = structure_features([], features)
+    token = _known.set(_Known(described, features))
     try:
         yield
     finally:
@@ -43,13 +44,14 @@ def features_of(smiles: pd.Series, names: Sequence[str], executor: Executor | No
     """Return these features and ``status``, with the structures' index."""
     known = _known.get()
     columns = [*dict.fromkeys(names), "status"]
-    if known is None or not set(names) <= set(known.along or known.table):
+    if known is None or not set(names) <= set(known.features or known.table):
         return structure_features(smiles, names, executor)[columns]
     texts = smiles.astype("str").fillna("")
     table = known.table
     if len(new := texts[positions_among(table["smiles"], texts) < 0].unique()):
-        table = pd.concat([table, structure_features(new, known.along or names, executor)], join="inner")
-        known.table = table if known.along else known.table
+        table = pd.concat([table, structure_features(new, known.features or names, executor)], join="inner")
+        if known.features:
+            known.table = table
     return table[columns].take(positions_among(table["smiles"], texts)).set_axis(smiles.index)
 
 

@@ -27,8 +27,9 @@ _STALE = (
 
 def as_report_folder(source: object) -> Path | None:
     """Return the path if it names a report's folder with its compounds, and otherwise ``None``."""
-    is_report = isinstance(source, str | os.PathLike) and Path(source, _LIBRARY_FILE).is_file()
-    return Path(str(source)) if is_report else None
+    if isinstance(source, str | os.PathLike) and Path(source, _LIBRARY_FILE).is_file():
+        return Path(source)
+    return None
 
 
 def write_library(library: Compounds, folder: Path) -> None:
@@ -61,7 +62,7 @@ def read_library(folder: Path) -> Compounds:
         raise InputError(
             f"{folder}: its compounds cannot be read ({error}). Run hitprior report again."
         ) from error
-    described = read_structures(folder)
+    described = read_descriptions(folder)
     is_stale = described.empty and "smiles" in compounds
     computed = [] if is_stale else about["computed"]
     return Compounds(
@@ -74,7 +75,7 @@ def read_library(folder: Path) -> Compounds:
     )
 
 
-def read_structures(folder: Path) -> pd.DataFrame:
+def read_descriptions(folder: Path) -> pd.DataFrame:
     """Return a report's described structures, or an empty table if it has none that are current and whole."""
     try:
         table = pq.ParquetFile(folder / _STRUCTURES_FILE).read()

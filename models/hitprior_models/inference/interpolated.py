@@ -1,7 +1,7 @@
 """The log-pmf of many draws, from its values at a few points.
 
 In a large screen a row's parameters vary little between draws, and a polynomial gives its log-pmf to about
-1e-6. That costs a fraction of the beta's kernel, and a hundredth of an integral. Any row whose polynomial
+1e-6. That costs a fraction of the beta's kernel, and a tenth of the logit-normal's. Any row whose polynomial
 fails its check is computed exactly.
 """
 

@@ -144,7 +144,7 @@ def maximise(
             coefficients, taken = _bfgs(objective, coefficients, information, allowed)
             iterations += taken
             previous = value
-            (value, gradient) = objective.log_density(coefficients)
+            value, gradient = objective.log_density(coefficients)
             information = objective.information(coefficients)
             gain = float(np.sum((gradient @ _whitening(information)) ** 2) / 2)
             if gain < GAIN_TOLERANCE / 100 or iterations >= max_iterations or not value > previous + 1e-9:

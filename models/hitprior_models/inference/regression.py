@@ -98,8 +98,8 @@ class Regression:
     def pointwise(self, draws: FloatArray) -> Callable[[slice], FloatArray]:
         """Return a function that gives the log-likelihood (rows × draws) of a slice of the rows."""
         weights = self.design.monomial_weights(draws)
-        is_large = len(self.family.parameters) == 2 and self.n_rows * len(draws) > _MOST_EXACT_VALUES
-        log_pmf = partial(interpolated_log_pmf, self.family) if is_large else self.family.log_pmf_by_draw
+        interpolates = len(self.family.parameters) == 2 and self.n_rows * len(draws) > _MOST_EXACT_VALUES
+        log_pmf = partial(interpolated_log_pmf, self.family) if interpolates else self.family.log_pmf_by_draw
         return lambda rows: log_pmf(self.y[rows], self.n[rows], self.design.values_by_draw(weights, rows))
 
     def _log_likelihood(self, coefficients: FloatArray, rows: slice) -> tuple[float, FloatArray]:

@@ -104,7 +104,7 @@ class _Loss:
 
         n_slices = 2 ** int(np.log2(np.clip(n_rows / _ROWS_IN_A_SLICE, 1, _MOST_SLICES)))
         parts = zip(*map_slices(of_rows, n_rows, -(-n_rows // n_slices)), strict=True)
-        (loss, gradient) = (reduce(np.add, part) for part in parts)
+        loss, gradient = (reduce(np.add, part) for part in parts)
         pull = self.precision * point
         return loss + _dot(pull, point) / 2, gradient - np.outer(self.centre, gradient[0]) + pull
 
@@ -116,7 +116,7 @@ def _minimise(
     tolerance: FloatArray,
 ) -> Singles:
     """Run L-BFGS on all columns at once, which SciPy cannot. A step that fails is tried again, shorter."""
-    (loss, gradient) = objective(point)
+    loss, gradient = objective(point)
     memory = list[tuple[Singles, Singles, Singles]]()
     length = np.full(WIDTH, 0.2, np.float32)
     scale = np.ones(WIDTH, np.float32)

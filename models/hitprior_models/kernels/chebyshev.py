@@ -9,7 +9,7 @@ from hitprior_models.kernels.compiling import kernel
 from hitprior_models.kernels.elementary import horner
 
 ORDER = 8
-# For the coefficients of the highest degree. The error is about a tenth of their sum.
+# The limit on the sum of the coefficients of the highest degree, which estimates the error.
 _TOLERANCE = 1e-5
 _NODES = chebyshev.chebpts1(ORDER)
 _TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_NODES, ORDER - 1))

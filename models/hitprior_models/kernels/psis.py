@@ -9,8 +9,9 @@ from hitprior_models.kernels.compiling import kernel, summing_kernel
 from hitprior_models.kernels.elementary import exp, log, log1p
 
 _SMALLEST_EXPONENT = -690.0
-# A smaller quartile, as a share of the largest value, would overflow such a product. Its k is beyond use.
-_TERMS_IN_A_PRODUCT, _LEAST_QUARTILE = 6, 1e-48
+_TERMS_IN_A_PRODUCT = 6
+# As a share of the largest value. With a smaller quartile the products overflow, and k is too high anyway.
+_LEAST_QUARTILE = 1e-48
 
 
 @summing_kernel

@@ -70,7 +70,7 @@ def run_nuts(
 ) -> Chains:
     """Run chains × draws from near the mode. ``advance`` is told each share of the work as it is done."""
     density = pymc_density(regression)
-    (n_chains, n_draws) = shape
+    n_chains, n_draws = shape
     size = len(mode.coefficients)
     n_whitened = regression.n_parameters
     centre = mode.coefficients[:n_whitened]

@@ -90,7 +90,7 @@ def shape_in_words(descriptor: str, shape: list[Stretch], ratio: Ratio | None) -
 
 def _other_in_words(study: Study, ratio: Ratio) -> str:
     name = style.name(ratio.predictor)
-    (value, lower, upper) = ratio.bands[["ratio", "lower", "upper"]]
+    value, lower, upper = ratio.bands[["ratio", "lower", "upper"]]
     these = f"Compounds with {name} = {ratio.level}"
     those = f"those with {study.posterior.typical[ratio.predictor]}"
     if ratio.level is None:

@@ -36,7 +36,7 @@ from hitprior.screens.collection import Collection
 from hitprior.screens.describing import reusing
 from hitprior.screens.protocol import Protocol
 from hitprior.screens.screen import Screen
-from hitprior.screens.stored import read_structures, write_library
+from hitprior.screens.stored import read_descriptions, write_library
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior.workflows.screen_ranking import RankingStudy, run_ranking
@@ -89,7 +89,7 @@ def describing_once(
     out: PathLike, options: ReportOptions, protocol: Protocol
 ) -> AbstractContextManager[None]:
     """Inside the block, parse a structure once at most, and not at all if the report in ``out`` has it."""
-    return reusing(read_structures(resolve_path(out)), _features(options, protocol))
+    return reusing(read_descriptions(resolve_path(out)), _features(options, protocol))
 
 
 def _features(options: ReportOptions, protocol: Protocol) -> list[str]:

@@ -45,10 +45,18 @@ def without_offsets(table: pd.DataFrame) -> pd.DataFrame:
 
 def with_offsets(compounds: pd.DataFrame, outcomes: pd.DataFrame, scale: AssayScale) -> pd.DataFrame:
     """Return the compounds with ``assay_offset``, and with its error where that matters."""
+    return with_offset_error(with_offsets_alone(compounds, outcomes, scale), outcomes, scale)
+
+
+def with_offsets_alone(compounds: pd.DataFrame, outcomes: pd.DataFrame, scale: AssayScale) -> pd.DataFrame:
+    """Return the compounds with a new ``assay_offset``, and without the error of the old one."""
+    return compounds.drop(columns=error_columns(compounds)).assign(assay_offset=scale.offsets(outcomes))
+
+
+def with_offset_error(compounds: pd.DataFrame, outcomes: pd.DataFrame, scale: AssayScale) -> pd.DataFrame:
+    """Return the compounds with the error of their offsets, where that matters."""
     errors = {f"{_PREFIX}{number}": column for number, column in enumerate(_components(outcomes, scale), 1)}
-    return compounds.drop(columns=error_columns(compounds)).assign(
-        assay_offset=scale.offsets(outcomes), **errors
-    )
+    return compounds.assign(**errors)
 
 
 def unlinked_groups(table: pd.DataFrame, groups: pd.Series, reference: object) -> list[object]:

@@ -31,7 +31,7 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
     kind: Kind
     if "n_active" in columns.roles:
         kind = "counts"
-        (active, tested, complete) = _counts(block, columns, layout)
+        active, tested, complete = _counts(block, columns, layout)
         compounds |= {"n_active": active, "n_tested": tested}
         status = status.where(complete, "a count is missing")
         facts["Outcomes"] = f"{quote(columns.roles['n_active'])} of {quote(columns.roles['n_tested'])}"

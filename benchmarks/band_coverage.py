@@ -14,7 +14,7 @@ import hitprior as hp
 from benchmarks.harness import data_folder, quick, show
 from benchmarks.screens import UnlikeAssays
 from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.evaluation.selection import band_model
+from hitprior.evaluation.degrees import band_model
 
 _TRUE_DESCRIPTORS = ["logp", "fsp3"]
 

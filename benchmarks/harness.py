@@ -1,5 +1,6 @@
 """Time a step, watch its memory and print a table."""
 
+import math
 import os
 import subprocess
 import sys
@@ -76,7 +77,7 @@ def data_folder() -> Path:
 
 
 def _cell(value: object) -> str:
-    if value != value:
+    if isinstance(value, float) and math.isnan(value):
         return ""
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
@@ -86,7 +87,7 @@ def _cell(value: object) -> str:
 def _resident_bytes(own: bool) -> int:
     total = 0
     this = psutil.Process()
-    for process in [*[this] * own, *this.children(recursive=True)]:
+    for process in this.children(recursive=True) + ([this] if own else []):
         with suppress(psutil.NoSuchProcess):
             total += process.memory_info().rss
     return total

@@ -11,9 +11,10 @@ from .evaluation.comparison import compare
 from .evaluation.confirmation import confirmation
 from .evaluation.criteria import loo, waic
 from .evaluation.crossvalidation import kfold
+from .evaluation.degrees import scan_degrees
 from .evaluation.jackknife import jackknife
 from .evaluation.pointwise import with_pointwise
-from .evaluation.selection import scan_degrees, stepwise
+from .evaluation.selection import stepwise
 from .evaluation.sensitivity import prior_sensitivity
 from .fitting.entry_points import build_model, fit, load, sample
 from .fitting.ranker import Ranker

@@ -10,7 +10,7 @@ from scipy import special, stats
 
 import hitprior as hp
 from benchmarks.calibration import coverage
-from hitprior.evaluation.selection import band_model
+from hitprior.evaluation.degrees import band_model
 from hitprior_models.pymc import nuts as sampling
 
 

@@ -11,9 +11,9 @@ from hitprior.cli import main
 from hitprior.report.page.blocks import Table
 from hitprior.report.screen.cause_sections import causes_section, shape_in_words
 from hitprior.report.screen.check_sections import checks_section
+from hitprior.report.screen.comparison_section import comparison_section
 from hitprior.report.screen.data_sections import data_section
 from hitprior.report.screen.effect_sections import effects_section
-from hitprior.report.screen.selection_sections import comparison_section
 from hitprior.runtime.stopwatch import Stopwatch
 from hitprior.workflows.curve_shapes import stretches_of
 from hitprior.workflows.screen_study import run_study

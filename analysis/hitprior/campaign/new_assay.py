@@ -108,7 +108,7 @@ class NewAssay:
     @classmethod
     def _pooled(cls, deck: Deck, screens: list[Screen]) -> "NewAssay":
         tables = [pd.DataFrame({"row": np.empty(0, int), "hit": np.empty(0)})]
-        unused = Counter[str]()
+        unused: Counter[str] = Counter()
         for screen in screens:
             if len(screen.assays) > 1:
                 raise InputError(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hitprior.ranking.picking import Budget
-from hitprior.ranking.ranked_table import Criteria
+from hitprior.ranking.budget import require_budget, within_cap
+from hitprior.ranking.ranked_table import require_preference
 from hitprior.screens.compounds import column
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
@@ -25,8 +25,8 @@ class Plan:
     prefer: str = "active"
 
     def __post_init__(self) -> None:
-        Budget(self.size, self.per_scaffold)
-        Criteria(self.prefer)
+        require_budget(self.size, self.per_scaffold)
+        require_preference(self.prefer)
         if not 0 <= self.explore <= 1:
             raise InputError(f"explore must be a share from 0 to 1, not {self.explore!r}.")
         if self.plates is not None and self.per_scaffold is not None:
@@ -67,11 +67,6 @@ class Plan:
     ) -> IntArray:
         """Return the first compounds or plates that the cap allows, as many as come nearest to ``room``."""
         if self.per_scaffold is not None:
-            if "scaffold" not in scored:
-                raise InputError("A cap for each scaffold needs structures, and the library has none.")
-            scaffolds = scored["scaffold"].iloc[rows[order]]
-            order = order[
-                scaffolds.groupby(scaffolds.array, dropna=False).cumcount().to_numpy() < self.per_scaffold
-            ]
+            order = order[within_cap(scored.filter(["scaffold"]).iloc[rows[order]], self.per_scaffold)]
         ends = sizes[order].cumsum()
         return order[(ends - sizes[order] / 2 <= room) & (ends <= self.size)]

@@ -188,12 +188,9 @@ def next_round(
         "Chosen without a history": f"{(scored['n_tested'].iloc[chosen] == 0).sum():,}",
         "Left out or merged": tallied(unused) or "none",
     }
-    warnings = [
-        *model_warnings(ranker),
-        *deck.rows.notes,
-        *assay.notes,
-        *[QUIET_HITS] * (prefer == "selective"),
-    ]
+    warnings = [*model_warnings(ranker), *deck.rows.notes, *assay.notes]
+    if prefer == "selective":
+        warnings.append(QUIET_HITS)
     if len(unknown):
         warnings.append(
             f"{len(unknown):,} results are of compounds that the library lacks: "

@@ -15,10 +15,10 @@ from hitprior.io.column_names import key
 from hitprior.io.layout import Layout
 from hitprior.model.fingerprint_rows import Fingerprints
 from hitprior.model.neighbours import ANALOGUE, analogues, series_of
+from hitprior.ranking.budget import require_budget
 from hitprior.ranking.candidates import CandidateSource
 from hitprior.ranking.deck import Deck
 from hitprior.ranking.explanation import explain
-from hitprior.ranking.picking import Budget
 from hitprior.ranking.ranked_table import Criteria
 from hitprior.ranking.scoring import model_warnings, score
 from hitprior.runtime.display import Summarised, Summary
@@ -33,18 +33,10 @@ from hitprior_models import InputError
 CONFIRMED_FILE = "tables/confirmed_by_record.csv"
 _POTENCY = re.compile(r"potency|p?([iea]c50|k[id])(nm|um|µm|μm|m)?|pchemblvalue|(percent|pct)?inhibition")
 _COLUMNS = [
-    "series",
-    "rank",
-    "compound_id",
-    "smiles",
-    "potency",
-    "n_active",
-    "n_tested",
-    "hit_assays",
-    "hit_rate",
+    *("series", "rank", "compound_id", "smiles", "potency"),
+    *("n_active", "n_tested", "hit_assays", "hit_rate", "lower", "upper", "p_frequent"),
+    *("pains_filter", "substructures", "analogues", "analogue_hits", "similarity", "status"),
 ]
-_COLUMNS += ["lower", "upper", "p_frequent", "pains_filter", "substructures", "analogues", "analogue_hits"]
-_COLUMNS += ["similarity", "status"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +115,7 @@ def triage(
     [0, 0, 0, 0, 0]
     """
     criteria = Criteria(prefer)
-    Budget(1 if top is None else top, per_series)
+    require_budget(top, per_series)
     deck = Deck.of(ranker, library, executor)
     assay = NewAssay.of_hits(deck, hits, layout)
     left_out = {"Left out of the records": str(assay.name)} if assay.name in deck.rows.assays else {}

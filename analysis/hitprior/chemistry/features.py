@@ -82,7 +82,7 @@ def describe(
     0  NCCc1ccccc1.Cl  1.19  0.25            9  0.67                   ok
     1     [Na+].[Cl-]   NaN   NaN         <NA>   NaN  no organic fragment
     """
-    return structure_features(smiles, [*DESCRIPTORS, *["ionisation"] * ionisation], executor)
+    return structure_features(smiles, [*DESCRIPTORS, "ionisation"] if ionisation else DESCRIPTORS, executor)
 
 
 def structure_features(

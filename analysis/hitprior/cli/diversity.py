@@ -132,7 +132,7 @@ def command(
         sets = compound_sets(
             data, column, parts=n_parts, only=only or (), specificity=groups, executor=executor
         )
-        reading = {"sets": "one a file" if set_per_file else column, "layout": given_options(layout)}
+        reading = {"sets": "one per file" if set_per_file else column, "layout": given_options(layout)}
         summary = write_diversity(folder, sets, options, reading, executor)
     print(*(f"Warning: {warning}" for warning in summary["warnings"]), *summary["findings"], sep="\n")
     print(f"\nWrote {out / 'report.html'}")

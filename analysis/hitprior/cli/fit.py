@@ -62,13 +62,12 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit one model to a screen and save it, for `hitprior rank` or for Python."""
-    from hitprior.evaluation.selection import stepwise
+    from hitprior.evaluation.selection import standard_descriptors, stepwise
     from hitprior.fitting.entry_points import fit, sample
     from hitprior.io.paths import check_not_input
     from hitprior.model.specification import Model
     from hitprior.model.terms.structure_score import StructureScore
     from hitprior.runtime.outputs import replace_on_success
-    from hitprior.screens.binning import standard_descriptors
     from hitprior.screens.cleaning.preparation import prepare
 
     if out.suffix.lower() != ".nc":

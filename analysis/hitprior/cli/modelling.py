@@ -52,7 +52,6 @@ def read_for_model(paths: list[Path], layout: "Layout", columns: Sequence[str]) 
     """
     from hitprior.chemistry.descriptors import DESCRIPTORS
     from hitprior.chemistry.features import COMPUTED
-    from hitprior.io.compound_columns import OK
     from hitprior.runtime.text import quoted
     from hitprior.screens.reading.reader import read_screen
 
@@ -67,5 +66,5 @@ def read_for_model(paths: list[Path], layout: "Layout", columns: Sequence[str]) 
         raise InputError(f"{quoted(missing)} is not among {known}. Check its spelling.")
     status = screen.compounds["status"]
     for name in screen.compounds.columns.intersection(own):
-        status = status.mask((status == OK) & screen.compounds[name].isna(), f"no value for {name}")
+        status = status.mask((status == "ok") & screen.compounds[name].isna(), f"no value for {name}")
     return replace(screen, compounds=screen.compounds.assign(status=status))

@@ -84,8 +84,8 @@ def command(
     import hitprior as hp
     from hitprior.chemistry.features import FLAG_FEATURES
     from hitprior.io.paths import check_not_input
+    from hitprior.ranking.budget import Budget
     from hitprior.ranking.inputs import with_flags
-    from hitprior.ranking.picking import Budget
     from hitprior.ranking.ranked_table import Criteria
     from hitprior.ranking.retiring import FrequentHitters
     from hitprior.ranking.scoring import rank_by

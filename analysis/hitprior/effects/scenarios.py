@@ -51,7 +51,7 @@ class Scenario:
 
     def grid(self, name: str, size: int) -> list[Any]:
         """Return a category's levels, or evenly spaced values over a predictor's range."""
-        self._code(name, self.fit.typical.get(name))
+        self._require_predictor(name)
         if name in self.fit.spec.levels:
             return list(self.fit.spec.levels[name])
         limits = self.fit.domain.ranges[name]
@@ -127,12 +127,15 @@ class Scenario:
         }
         return background.take(np.tile(np.arange(len(background)), len(points))).assign(codes)
 
-    def _code(self, name: str, value: Any) -> float:
-        predictors, levels = self.fit.spec.predictors, self.fit.spec.levels
-        if name not in predictors:
+    def _require_predictor(self, name: str) -> None:
+        if name not in (predictors := self.fit.spec.predictors):
             raise InputError(
                 f'"{name}" is not in this model, which has {quoted(predictors) or "no predictor"}.'
             )
+
+    def _code(self, name: str, value: Any) -> float:
+        self._require_predictor(name)
+        levels = self.fit.spec.levels
         if name in levels:
             (code,) = level_codes(pd.Series([value]), levels[name])
             if name in self.fit.spec.groups and np.isnan(code):

@@ -122,10 +122,7 @@ def compare(models: Mapping[str, Any]) -> Comparison:
     )
     warnings = [f"{name}: {warning}" for name, entry in entries.items() for warning in entry.warnings]
     if not by_elpd and table["bic"].isna().any():
-        warnings.append(
-            "No criterion is shared by every model, so those without a BIC are "
-            "listed last, whatever their preference."
-        )
+        warnings.append("No criterion is shared by every model, so those without a BIC are listed last.")
     scales = {"bic, aic": "deviance scale, lower is better", "elpd": "log scale, higher is better"}
     scales["sorted by"] = f"elpd_{kind}" if by_elpd else "bic"
     table = table.dropna(axis="columns", how="all")
@@ -196,7 +193,6 @@ def _require_aligned(entries: Mapping[str, _Entry]) -> None:
             covariance = np.cov(one.pointwise, other.pointwise)
             if covariance[0, 1] < _LEAST_CORRELATION * np.sqrt(covariance[0, 0] * covariance[1, 1]):
                 raise InputError(
-                    f'The pointwise values of "{first}" and "{second}" are unrelated, so '
-                    "their rows differ or are "
-                    "in another order. Fit both to one table."
+                    f'The pointwise values of "{first}" and "{second}" are unrelated, so their '
+                    "rows differ or are in another order. Fit both to one table."
                 )

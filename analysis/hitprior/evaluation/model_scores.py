@@ -1,5 +1,6 @@
 """Score one candidate model, for a search over many."""
 
+import warnings
 from dataclasses import dataclass
 from math import nan
 from typing import Literal
@@ -10,7 +11,7 @@ from hitprior.model.specification import Model
 from hitprior.model.terms.polynomial import Polynomial
 from hitprior.model.training import Training
 from hitprior.screens.compounds import Data
-from hitprior_models import InputError, Prior
+from hitprior_models import ConvergenceWarning, InputError, Prior
 from hitprior_models.arrays import FloatArray
 from hitprior_models.inference.loo import largest_good_k, pointwise_criteria, standard_error_of_sum
 from hitprior_models.inference.optimise import Optimum, maximise, require_estimable
@@ -97,3 +98,13 @@ def _by_loo(regression: Regression, estimate: Estimate) -> Score:
     note = "; ".join([*checks.problems, *([f"Pareto k is high in {high:,} of the rows"] if high else [])])
     value = -2 * pointwise.loo.sum()
     return Score(value, estimate.method, checks.converged, checks.near_boundary, nan, note, pointwise.loo)
+
+
+def warn_of_failures(problems: list[str]) -> None:
+    """Warn once of the models in a search that cannot be chosen."""
+    if problems:
+        message = (
+            f"{len(problems)} of the models could not be fitted or did not converge, and cannot be "
+            f"chosen. The first is {problems[0]}"
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)

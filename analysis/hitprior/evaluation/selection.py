@@ -1,8 +1,6 @@
-"""Choose the descriptors and the degree: Table 1 and Figure 3 of Hansson et al."""
+"""Choose the descriptors: Table 1 of Hansson et al."""
 
-import warnings
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf, nan
 
@@ -10,26 +8,19 @@ import numpy as np
 import pandas as pd
 
 from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.evaluation.model_scores import CriterionName, Score, Scorer
-from hitprior.model.specification import Model, Names, as_names
-from hitprior.model.terms.polynomial import require_degree
-from hitprior.model.training import Training
+from hitprior.evaluation.model_scores import CriterionName, Score, Scorer, warn_of_failures
+from hitprior.model.specification import Model, Names
+from hitprior.runtime.advice import advice
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import progress
+from hitprior.runtime.text import quoted
+from hitprior.screens.collection import Collection
 from hitprior.screens.compounds import Data
-from hitprior_models import ConvergenceWarning, InputError
-from hitprior_models.inference.loo import standard_error_of_sum
+from hitprior_models import InputError
 from hitprior_models.inference.optimise import MAX_ITERATIONS
 
-BAND_DEGREE = 4
-FIGURE_3_SETS = (
-    ("logp",),
-    ("logp", "heavy_atoms"),
-    ("logp", "fsp3"),
-    ("logp", "fsp3", "heavy_atoms"),
-    ("logp", "fsp3", "heavy_atoms", "fmf"),
-)
 _STEP_COLUMNS = ["descriptor", "score", "gain", "runner_up", "margin", "tie", "method"]
+_NO_DESCRIPTORS = ["n_active", "n_tested", "assay_offset"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,7 +108,7 @@ def stepwise(
             return scorer(chosen, 1)
 
         result = select_forward(candidates, score, criterion)
-    _warn(result.warnings)
+    warn_of_failures(result.warnings)
     return result
 
 
@@ -158,116 +149,16 @@ def select_forward(
     )
 
 
-def scan_degrees(
-    data: Data,
-    sets: Sequence[Names] | None = None,
-    degrees: Iterable[int] = range(1, 6),
-    *,
-    criterion: CriterionName = "bic",
-    covariates: Names = (),
-    family: str = "beta-binomial",
-    offset: bool = True,
-    seed: int = 0,
-    max_iterations: int = MAX_ITERATIONS,
-) -> pd.DataFrame:
-    """Score each set of descriptors at each degree.
-
-    Parameters
-    ----------
-    data, criterion, covariates, family, offset, seed, max_iterations
-        As for `stepwise`.
-    sets
-        Lists of descriptors. By default, the five of the paper's Figure 3.
-    degrees
-        The degrees to try.
-
-    Returns
-    -------
-    DataFrame
-        A row for each model: ``descriptors``, ``degree``, ``n_parameters``, ``log_likelihood`` and ``bic``
-        (or ``elpd_loo`` and ``se_loo``), ``method``, ``converged``, ``near_boundary``, ``best``, ``tie``
-        (with the best) and ``note``. A model that cannot be fitted has NaN, and the reason in ``note``.
-        A fit that has not converged is never the best.
-
-    Examples
-    --------
-    >>> import hitprior as hp
-    >>> library = hp.prepare(hp.datasets.simulate(2000, 20, seed=1))
-    >>> hp.scan_degrees(library, [["logp"]], degrees=[1, 2])[["descriptors", "degree", "converged"]]
-      descriptors  degree  converged
-    0        logp       1       True
-    1        logp       2       True
-    """
-    name_sets = [as_names(names) for names in (FIGURE_3_SETS if sets is None else sets)]
-    degrees = list(degrees)
-    if not name_sets or not degrees:
-        raise InputError("scan_degrees needs at least one set of descriptors and one degree.")
-    for degree in degrees:
-        require_degree(degree)
-    used = tuple(dict.fromkeys(name for names in name_sets for name in names))
-    model = Model.polynomial(used, 0, covariates=covariates, family=family, offset=offset)
-    scorer = Scorer.of(data, model, criterion, seed, max_iterations)
-    models = [(names, degree) for names in name_sets for degree in degrees]
-    scores = []
-    with progress("Fitting each degree", len(models)) as advance:
-        for names, degree in models:
-            scores.append(scorer(names, degree))
-            advance(1)
-    best = min((score for score in scores if score.converged), key=lambda score: score.value, default=None)
-    rows = [
-        {
-            "descriptors": "+".join(names),
-            "degree": degree,
-            "n_parameters": scorer.n_parameters(names, degree),
-            **_criterion_columns(score, criterion),
-            "method": score.method,
-            "converged": score.converged,
-            "near_boundary": score.near_boundary,
-            "best": score is best,
-            "tie": best is not None and score is not best and score.converged and score.ties_with(best),
-            "note": score.note,
-        }
-        for (names, degree), score in zip(models, scores, strict=True)
-    ]
-    _warn(
-        [
-            f"{row['descriptors']}, degree {row['degree']}: {row['note']}"
-            for row in rows
-            if not row["converged"]
-        ]
+def standard_descriptors(library: Collection, covariates: Sequence[str]) -> list[str]:
+    """Return those of the paper's four descriptors that the collection has, that vary, and that are free."""
+    compounds = library.compounds
+    present = [name for name in DESCRIPTORS if name in compounds and name not in covariates]
+    if varying := [name for name in present if np.ptp(compounds[name].to_numpy(float)) > 0]:
+        return varying
+    numeric = compounds.select_dtypes("number").columns.difference([*_NO_DESCRIPTORS, *DESCRIPTORS])
+    remedy = (
+        advice("Name some with {ReportOptions.descriptors}; there are ") + f"{quoted(numeric)}."
+        if len(numeric)
+        else "Give more compounds."
     )
-    return pd.DataFrame(rows)
-
-
-def _criterion_columns(score: Score, criterion: str) -> dict[str, float]:
-    if criterion == "bic":
-        return {"log_likelihood": score.log_likelihood, "bic": score.value}
-    return {
-        "elpd_loo": -score.value / 2,
-        "se_loo": nan if score.elpd is None else standard_error_of_sum(score.elpd),
-    }
-
-
-def _warn(problems: list[str]) -> None:
-    if problems:
-        message = (
-            f"{len(problems)} of the models could not be fitted or did not converge, and cannot be "
-            f"chosen. The first is {problems[0]}"
-        )
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
-
-
-def band_model(data: Data, descriptors: Names, covariates: Names = ()) -> Model:
-    """Return the model to draw bands from: degree 4, or the highest that the data identify.
-
-    Bands from the lowest-BIC degree are too narrow, as they leave out the error of that choice. A degree is
-    identified if its terms are independent and there is a compound with a hit for each coefficient.
-    """
-    training = Training.read(data, Model.polynomial(descriptors, 0, covariates=covariates))
-    for degree in range(BAND_DEGREE, 1, -1) if training.spec.descriptors else ():
-        with suppress(InputError):
-            candidate = training.under(training.model.with_polynomial(as_names(descriptors), degree))
-            if candidate.spec.n_parameters <= np.count_nonzero(training.y):
-                candidate.regression()
-                return candidate.model
-    return training.model.with_polynomial(as_names(descriptors), 1 if training.spec.descriptors else 0)
+    raise InputError(f"None of {', '.join(DESCRIPTORS)} is there and differs between compounds. {remedy}")

@@ -73,14 +73,7 @@ def fit(
     >>> hp.fit(library, "logp").bic < hp.fit(library, [], degree=0).bic
     True
     """
-    model = as_model(
-        descriptors,
-        prior,
-        offset,
-        degree=(degree, 1),
-        covariates=(covariates, ()),
-        family=(family, "beta-binomial"),
-    )
+    model = _model(descriptors, degree, covariates, offset, prior, family)
     algorithm = Algorithm(None, resolve_seed(seed), max_iterations=max_iterations)
     return Fit.from_training(_training(data, model, fingerprint), algorithm)
 
@@ -148,14 +141,7 @@ def sample(
         raise InputError(
             f"draws must be a whole number from {_DRAW_LIMITS[0]} to {_DRAW_LIMITS[1]:,}, not {draws!r}."
         )
-    model = as_model(
-        descriptors,
-        prior,
-        offset,
-        degree=(degree, 1),
-        covariates=(covariates, ()),
-        family=(family, "beta-binomial"),
-    )
+    model = _model(descriptors, degree, covariates, offset, prior, family)
     algorithm = Algorithm(method, resolve_seed(seed), int(draws), int(chains), target_accept)
     return Fit.from_training(_training(data, model, fingerprint), algorithm)
 
@@ -195,14 +181,7 @@ def build_model(
     # PyMC takes seconds to import, and the BFGS path does without it.
     from hitprior_models.pymc.regression_model import pymc_model
 
-    model = as_model(
-        descriptors,
-        prior,
-        offset,
-        degree=(degree, 1),
-        covariates=(covariates, ()),
-        family=(family, "beta-binomial"),
-    )
+    model = _model(descriptors, degree, covariates, offset, prior, family)
     return pymc_model(Training.read(data, model).regression(), observed)
 
 
@@ -223,6 +202,13 @@ def load(path: PathLike) -> Fit | Ranker:
     """
     fields = read_model(path)
     return Ranker(**fields) if fields["method"] == "ranker" else Fit(**fields)
+
+
+def _model(
+    given: Names | Model, degree: int, covariates: Names, offset: bool, prior: Prior | None, family: str
+) -> Model:
+    shorthand = {"degree": (degree, 1), "covariates": (covariates, ()), "family": (family, "beta-binomial")}
+    return as_model(given, prior, offset, **shorthand)
 
 
 def _training(data: Data, model: Model, score: FingerprintScore | None) -> Training:

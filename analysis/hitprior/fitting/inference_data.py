@@ -11,7 +11,7 @@ from hitprior.model.training import Training
 from hitprior_models.arrays import FloatArray
 from hitprior_models.design.matrices import split_coefficients
 from hitprior_models.inference.dimensions import GROUP_EFFECT, GROUP_SD, prior_scale_name, term_dims
-from hitprior_models.inference.optimise import optimum_shift
+from hitprior_models.inference.optimise import Optimum, optimum_shift
 from hitprior_models.inference.regression import Regression
 
 _ORIGIN_OF_DRAWS = {
@@ -34,9 +34,7 @@ def inference_data(training: Training, regression: Regression, estimate: Estimat
             inference_library="hitprior",
             inference_library_version=__version__,
         ),
-        "optimum": coefficient_dataset(regression, optimum.coefficients, ()).assign(
-            information=(("parameter", "other_parameter"), optimum.information)
-        ),
+        "optimum": optimum_dataset(regression, optimum),
         **({} if estimate.statistics is None else {"sample_stats": estimate.statistics}),
         **_training_groups(training, regression),
     }
@@ -74,6 +72,12 @@ def coefficient_dataset(regression: Regression, values: FloatArray, dims: tuple[
             effects, {"group_level": groups.level_names}, (*dims, "group_level")
         )
     return dataset
+
+
+def optimum_dataset(regression: Regression, optimum: Optimum) -> xr.Dataset:
+    """Return the coefficients at the optimum, with the information there."""
+    information = (("parameter", "other_parameter"), optimum.information)
+    return coefficient_dataset(regression, optimum.coefficients, ()).assign(information=information)
 
 
 def _training_groups(training: Training, regression: Regression) -> dict[str, xr.Dataset]:

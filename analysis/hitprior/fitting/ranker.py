@@ -67,8 +67,8 @@ class Ranker(FittedModel, Summarised):
         """Return how the family's parameters depend on the structure score, as `Fit.coefficients` does."""
         return coefficient_table(self, prob)
 
-    def save(self, path: PathLike, *, data: bool = False) -> None:
-        """Write the ranker to one netCDF file, which has no training rows whatever ``data`` says."""
+    def save(self, path: PathLike, *, data: bool = True) -> None:
+        """Write the ranker to one netCDF file. Pass ``data=False`` to share it, as for `Fit.save`."""
         write_model(self, path, data)
 
     def _summary(self) -> Summary:

@@ -217,7 +217,7 @@ class Fit(FittedModel, Effects, Summarised):
         data
             Keep the training counts and descriptors, which criteria and checks need. The file holds no
             structures or ids unless they are a category's levels, but descriptors can identify a compound:
-            pass ``False`` to share a model.
+            pass ``False`` to share a model. That also averages the folds of a fingerprint score.
 
         Examples
         --------

@@ -5,6 +5,7 @@ attribute cannot change the format.
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from hitprior.model.domain import Domain, Range
 from hitprior.model.fingerprint_score import FEWEST_STRUCTURES
 from hitprior.model.fitted import FittedModel
 from hitprior.model.specification import Model
+from hitprior.model.terms.structure_score import StructureScore
 from hitprior.model.terms.term import Record, freeze, term_from_record
 from hitprior.runtime.outputs import PathLike, replace_on_success
 from hitprior.screens.assays.base_rates import AssayScale
@@ -32,10 +34,11 @@ _IDENTIFYING = ("scaffold", "smiles", "compound_id")
 _ARRAYS = "arrays"
 # Each name in the file, with the attribute that holds its value.
 _FIT = {
-    name: name for name in ("method", "log_likelihood", "n_compounds", "base_rate", "seed", "rdkit_version")
+    **{name: name for name in ("method", "log_likelihood", "n_compounds", "base_rate", "seed")},
+    **{name: name for name in ("rdkit_version", "backtested", "assay_slope_sd")},
+    "computed_by_hitprior": "from_structure",
+    "row_digests": "row_hashes",
 }
-_FIT |= {"backtested": "backtested", "assay_slope_sd": "assay_slope_sd"}
-_FIT |= {"computed_by_hitprior": "from_structure", "row_digests": "row_hashes"}
 _LISTS = {name: name for name in ("caveats", "record_prior", "assay_folds")}
 _PRIOR = {
     "intercept_sd": "intercept_scale",
@@ -48,28 +51,16 @@ _BASIS = {"mean": "centre", "sd": "scale", "exponents": "exponents", "transform"
 _REGION = {"lower": "lower", "upper": "upper", "centre": "centre", "max_leverage": "leverage_limit"}
 _ASSAYS = {"base_rates": "base_rates", "mean_logit": "centre", "blocks": "blocks"}
 _DIAGNOSTICS = {
-    name: name for name in ("iterations", "remaining_gain", "smallest_curvature", "largest_parameter")
+    **{name: name for name in ("iterations", "remaining_gain", "smallest_curvature", "largest_parameter")},
+    **{name: name for name in ("near_boundary", "spread_limit", "r_hat", "ess_bulk", "ess_tail")},
+    **{name: name for name in ("divergences", "pareto_k", "effective_size", "r_eff")},
 }
-_DIAGNOSTICS |= {name: name for name in ("near_boundary", "spread_limit", "r_hat", "ess_bulk", "ess_tail")}
-_DIAGNOSTICS |= {name: name for name in ("divergences", "pareto_k", "effective_size", "r_eff")}
 
 
 def write_model(fit: FittedModel, path: PathLike, data: bool) -> None:
     """Write the file, with or without the training rows."""
-    if not data and fit.fingerprint is not None and fit.fingerprint.fewest_structures < FEWEST_STRUCTURES:
-        raise InputError(
-            "This model's fingerprint score is from file format 1, and its weights show which structures it "
-            "was trained on. Fit the model again before you save it with data=False."
-        )
-    if not data and (secret := [name for name in fit.spec.levels if name in _IDENTIFYING]):
-        raise InputError(
-            f'The levels of "{secret[0]}" are stored with the model, and reveal its compounds. '
-            "To share it with data=False, fit it to labels that stand for them."
-        )
-    groups = {
-        name: group.to_dataset()
-        for name, group in (fit if data else fit.without_data()).idata.children.items()
-    }
+    fit = fit if data else _for_sharing(fit)
+    groups = {name: group.to_dataset() for name, group in fit.idata.children.items()}
     arrays: dict[int, tuple[str, np.ndarray]] = {}
 
     def refer_to(array: np.ndarray) -> dict[str, str]:
@@ -133,6 +124,25 @@ def read_model(path: PathLike) -> dict[str, Any]:
         f"{path}: written in format {description['format_version']} by a newer hitprior; "
         f"this one, {__version__}, reads formats up to {FORMAT_VERSION}. Upgrade hitprior."
     )
+
+
+def _for_sharing(fit: FittedModel) -> FittedModel:
+    """Return the model without what would show its training compounds."""
+    if secret := [name for name in fit.spec.levels if name in _IDENTIFYING]:
+        raise InputError(
+            f'The levels of "{secret[0]}" are stored with the model, and reveal its compounds. '
+            "To share it with data=False, fit it to labels that stand for them."
+        )
+    if fit.fingerprint is None:
+        return fit.without_data()
+    if fit.fingerprint.fewest_structures < FEWEST_STRUCTURES:
+        raise InputError(
+            "This model's fingerprint score is from file format 1, and its weights show which structures it "
+            "was trained on. Fit the model again before you save it with data=False."
+        )
+    pooled = StructureScore(fit.fingerprint.pooled())
+    spec = fit.spec.map_terms(lambda term: [pooled if isinstance(term, StructureScore) else term])
+    return replace(fit.without_data(), spec=spec)
 
 
 def _describe(fit: FittedModel) -> Record:

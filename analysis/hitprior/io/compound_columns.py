@@ -14,7 +14,6 @@ from hitprior.io.layout import Layout
 from hitprior.io.roles import Columns
 from hitprior.runtime.text import quote, quoted
 
-OK = "ok"
 NUMERIC_ROLES = ("logp", "fsp3", "heavy_atoms", "fmf", "assay_offset")
 _RESERVED = {"compound_id", "smiles", "n_active", "n_tested", "status", "ionisation", *NUMERIC_ROLES}
 _ROLE_TITLES = {
@@ -47,8 +46,8 @@ def _pubchem_id(block: Block, column: str) -> pa.Array:
 def read_status(block: Block, columns: Columns) -> pd.Series:
     """Return each row's status as far as the format can tell."""
     if FAULT not in block.table.columns or columns.roles.get("smiles") != "smiles":
-        return pd.Series(OK, index=range(len(block)), dtype="str")
-    return pd.Series(block.text(FAULT), dtype="str").fillna(OK)
+        return pd.Series("ok", index=range(len(block)), dtype="str")
+    return pd.Series(block.text(FAULT), dtype="str").fillna("ok")
 
 
 def own_columns(columns: Columns, free: Sequence[str]) -> dict[str, str]:

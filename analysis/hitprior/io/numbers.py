@@ -14,9 +14,11 @@ from hitprior.runtime.text import quote
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, FloatArray, IntArray
 
-MISSING = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd", "n.d.", "nt", "n.t."]
-MISSING += ["not tested", "untested", "not determined", "-", "--", "–", "—", "."]
-MISSING += ["#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]
+MISSING = [
+    *("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nd", "n.d.", "nt"),
+    *("n.t.", "not tested", "untested", "not determined", "-", "--", "–", "—", "."),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+]
 DECIMAL_QUESTION = (
     " has a mark that may set off decimals or thousands."
     + answer("If the decimal mark is a point", decimal=".")
@@ -53,7 +55,7 @@ def normalise_text(text: pa.Array) -> pd.Series:
 
 
 def parse(cells: pd.Series, decimal: str | None, semicolons: bool) -> Numbers:
-    """Read folded cells. Unless the decimal mark is given, the commas among them decide it."""
+    """Read normalised cells. Unless the decimal mark is given, the commas among them decide it."""
     ambiguous = False
     with_comma = cells[cells.str.fullmatch(r"[+-]?[\d. ']*,[\d,.]*(e[+-]?\d+)?")]
     if decimal is None and len(with_comma):
@@ -88,7 +90,7 @@ def read(block: Block, column: str, layout: Layout) -> Numbers:
 
 
 def parse_readouts(block: Block, cells: pd.Series, layout: Layout) -> Numbers:
-    """Read folded cells without their qualifiers and percent signs."""
+    """Read normalised cells without their qualifiers and percent signs."""
     amounts = cells.str.replace(r"^[<>≤≥=~]+\s*|\s*%$", "", regex=True)
     return parse(amounts, layout.decimal, block.table.semicolons)
 

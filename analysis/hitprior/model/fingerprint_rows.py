@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from hitprior.chemistry.fingerprints import BIT, N_BITS
 from hitprior_models.arrays import BoolArray, IntArray
 
 N_FOLDS = 5
-_BLOCK = 100_000
+_BLOCK = 25_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,18 +50,32 @@ class Fingerprints:
     @classmethod
     def of_bits(cls, bits: Iterable[bytes | None]) -> "Fingerprints":
         """Return the fingerprints of what `morgan_bits` gave."""
-        rows = [row if isinstance(row, bytes) else b"" for row in bits]
-        lengths = np.array([len(row) // BIT.itemsize for row in rows], dtype=np.int32)
-        columns = np.frombuffer(b"".join(rows), BIT).astype(np.int32)
-        starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
-        shares = np.repeat(np.reciprocal(np.maximum(lengths, 1), dtype=np.float32), lengths)
-        design = sparse.csr_array((shares, columns, starts), shape=(len(rows), N_BITS))
-        design.sum_duplicates()
-        # The root of each bit's share has unit length, so size alone cannot make a molecule score high.
-        np.sqrt(design.data, out=design.data)
-        return cls(design, np.where(lengths > 0, np.array(list(map(crc32, rows)), np.int64), -1))
+        stored = pd.Series(bits, dtype="large_binary[pyarrow]").fillna(b"")
+        # Room for every bit and its repeats. The part that is never written takes no memory.
+        room = stored.nbytes // BIT.itemsize
+        shares, columns = np.empty(room, np.float32), np.empty(room, np.int32)
+        starts, hashes = np.zeros(len(stored) + 1, np.int32), np.empty(len(stored), np.int64)
+        for first in range(0, len(stored), _BLOCK):
+            rows = stored.iloc[first : first + _BLOCK].to_numpy(object)
+            block = _unit_rows(rows)
+            entries = slice(starts[first], starts[first] + block.nnz)
+            shares[entries], columns[entries] = block.data, block.indices
+            starts[first : first + len(rows) + 1] = starts[first] + block.indptr
+            hashes[first : first + len(rows)] = [crc32(row) if row else -1 for row in rows]
+        return cls(sparse.csr_array((shares, columns, starts), shape=(len(stored), N_BITS)), hashes)
 
     def blocks(self) -> Iterator[tuple[slice, sparse.csr_array]]:
         """Yield the rows in blocks, for work that would otherwise copy them all."""
         for start in range(0, max(len(self.hashes), 1), _BLOCK):
             yield slice(start, start + _BLOCK), self.design[start : start + _BLOCK]
+
+
+def _unit_rows(rows: Sequence[bytes]) -> sparse.csr_array:
+    """Return the root of each bit's share. That has unit length, so size alone cannot give a high score."""
+    lengths = np.array([len(row) // BIT.itemsize for row in rows], dtype=np.int32)
+    columns = np.frombuffer(b"".join(rows), BIT).astype(np.int32)
+    starts = np.concatenate([[0], np.cumsum(lengths)], dtype=np.int32)
+    shares = np.repeat(np.reciprocal(np.maximum(lengths, 1), dtype=np.float32), lengths)
+    design = sparse.csr_array((shares, columns, starts), shape=(len(rows), N_BITS))
+    design.sum_duplicates()
+    return design.sqrt()

@@ -1,7 +1,7 @@
 """A score from Morgan fingerprints, cross-fitted so that no compound's score has seen its own outcomes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -55,6 +55,11 @@ class FingerprintScore:
         (score,), _ = train_scores([History(hits, tests, offset)], fingerprints, np.empty((0, len(hits))))
         assert score is not None
         return score
+
+    def pooled(self) -> "FingerprintScore":
+        """Give every fold the mean weights. The gap between the folds' scores shows a training hit."""
+        weights = np.tile(self.weights.mean(axis=0), (N_FOLDS, 1))
+        return replace(self, weights=weights, intercepts=np.full(N_FOLDS, self.intercepts.mean()))
 
     def similarity(self, fingerprints: Fingerprints) -> FloatArray:
         """Return the share of each structure's fragments that were common in training."""

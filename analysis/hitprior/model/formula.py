@@ -65,7 +65,7 @@ class _Formula:
 
     def __init__(self, given: str) -> None:
         self.given = given
-        self.names = dict[str, str]()
+        self.names: dict[str, str] = {}
         self.text = re.sub(
             "`([^`]*)`", lambda found: self.names.setdefault(found[1], f"_name_{len(self.names)}_"), given
         )

@@ -123,7 +123,7 @@ def _learn(model: Model, rows: Compounds, learned: dict[Term, Sequence[Term]]) -
         if term not in learned:
             learned[term] = term.learn(rows)
     spec = model.map_terms(learned.__getitem__)
-    roles = dict[str, str]()
+    roles: dict[str, str] = {}
     for term in spec.distinct_terms:
         for name in term.predictors:
             role = f"a {term.kind}" if name in term.levels else "a number"

@@ -127,7 +127,7 @@ def assay_summary(ranker: Ranker, library: CandidateSource) -> AssaySummary:
         table.assign(unusual=["; ".join(filter(None, own)) for own in zip(*flags, strict=True)]),
         outliers,
         pd.DataFrame(correlations, rows.assays, rows.assays),
-        [too_few] * (len(table) < FEWEST_ASSAYS),
+        [too_few] if len(table) < FEWEST_ASSAYS else [],
     )
 
 

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from hitprior.diversity import HitRates, Performance
-from hitprior.plot.diversity_style import MEASURES, colours, property_label, property_names, set_label
-from hitprior.plot.style import BLUE, GREY, INK, ORANGE, legend_below, literal, panel, panels, percent
+from hitprior.plot.diversity_style import MEASURES, colours, property_label, set_label
+from hitprior.plot.style import BLUE, GREY, INK, ORANGE, legend_below, literal, panel, panels, percent, series
 
 
 def entropy_bars(performance: Performance) -> Figure:
@@ -100,7 +100,7 @@ def set_hit_rates(rates: HitRates, *, ax: Axes | None = None) -> Figure:
     """
     names = rates.table["set"].unique()
     figure, ax = panel(ax, size=(6.4, 1.6 + 0.55 * len(names)))
-    adjustment = literal(f"Adjusted for {property_names(rates.descriptors)}")
+    adjustment = literal(f"Adjusted for {series(rates.descriptors)}")
     for adjusted, part in rates.table.groupby("adjusted"):
         colour, marker, text, shift = (
             (ORANGE, "s", adjustment, 0.14) if adjusted else (BLUE, "o", "As it is", -0.14)

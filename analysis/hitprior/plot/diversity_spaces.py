@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from hitprior.chemistry.properties import PROPERTIES
 from hitprior.diversity import ChemicalSpace, CompoundSets
-from hitprior.plot.diversity_style import cumulative, property_label, property_name, scatter
+from hitprior.plot import style
+from hitprior.plot.diversity_style import cumulative, property_label, scatter
 from hitprior.plot.style import FAINT, GREY, INK, legend_below, literal, panel, panels
 from hitprior_models import InputError
 
@@ -107,7 +108,7 @@ def _coefficient_map(ax: Axes, x: pd.Series, y: pd.Series) -> None:
         edge = side * (x[heights.index].abs().max() + 0.12)
         for name, place in places.items():
             ax.annotate(
-                property_name(name),
+                style.name(name),
                 (x[name], y[name]),
                 (edge, place),
                 ha="left" if side > 0 else "right",

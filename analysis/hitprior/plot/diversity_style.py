@@ -1,6 +1,5 @@
 """Names, colours and marks that the figures of compound sets share."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,36 +22,15 @@ DISTANCES = {
     "alpha_sphere": "Alpha-shape distance from a sphere",
 }
 
-_NAMES = {
-    "molecular_weight": "molecular weight",
-    "psa": "polar surface area",
-    "donors": "H-bond donors",
-    "acceptors": "H-bond acceptors",
-    "rotatable_bonds": "rotatable bonds",
-    "aromatic_rings": "aromatic rings",
-    "ring_systems": "ring systems",
-    "side_chains": "side chains",
-}
 _UNITS = {"molecular_weight": " (Da)", "psa": " (Å²)"}
 _SPECIFICITY = {"specific": SKY, "intermediate": INK, "promiscuous": RED}
 _POINTS_PER_GROUP = 1_500
 _LONGEST_NAME = 32
 
 
-def property_name(column: str) -> str:
-    """Return a property's name as plain text."""
-    return _NAMES.get(column, name(column))
-
-
 def property_label(column: str) -> str:
     """Return a property's name with its unit, as plain text."""
-    return property_name(column) + _UNITS.get(column, "")
-
-
-def property_names(columns: Sequence[str]) -> str:
-    """Return several properties' names as a phrase."""
-    *others, last = [property_name(column) for column in columns] or [""]
-    return f"{', '.join(others)} and {last}" if others else last
+    return name(column) + _UNITS.get(column, "")
 
 
 def set_label(text: object) -> str:

@@ -1,6 +1,6 @@
 """Colours, labels and the canvas that every figure shares. Nothing here touches pyplot or rcParams."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import Any
 
@@ -11,6 +11,9 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from hitprior.chemistry.features import COMPUTED
+from hitprior.runtime.text import phrase
+
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY = "#CC79A7", "#56B4E9"
@@ -18,7 +21,15 @@ INK, GREY, FAINT = "#1F2933", "#7B8794", "#E4E7EB"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INK, GREY)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
-_NAMES = {"logp": "logP", "fsp3": "Fsp3", "heavy_atoms": "heavy atoms", "fmf": "fMF"}
+_NAMES = {
+    "logp": "logP",
+    "fsp3": "Fsp3",
+    "fmf": "fMF",
+    "psa": "polar surface area",
+    "donors": "H-bond donors",
+    "acceptors": "H-bond acceptors",
+    **{name: name.replace("_", " ") for name in COMPUTED if "_" in name},
+}
 _AXIS_LABELS = {
     "logp": "Lipophilicity (logP)",
     "fsp3": "Fraction of sp³ carbons (Fsp3)",
@@ -133,6 +144,11 @@ def name(descriptor: str) -> str:
 def names(descriptors: Sequence[str]) -> str:
     """Return a model's descriptors as plain text, such as ``logP + Fsp3``."""
     return " + ".join(map(name, descriptors))
+
+
+def series(descriptors: Iterable[str], last: str = "and") -> str:
+    """Return descriptors as ``logP, Fsp3 and fMF``."""
+    return phrase(map(name, descriptors), last)
 
 
 def label(descriptor: str) -> str:

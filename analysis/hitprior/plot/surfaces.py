@@ -16,12 +16,6 @@ from hitprior.plot import style
 from hitprior_models import InputError
 
 _BINS = 8
-_AZIMUTHS: dict[tuple[bool, ...], int] = {
-    (True, True): -125,
-    (True, False): 125,
-    (False, True): -55,
-    (False, False): 55,
-}
 _POPULATIONS = ((style.GREEN, "o", 10), (style.ORANGE, "s", 16), ("#5B2A86", "D", 22))
 
 
@@ -47,8 +41,11 @@ def surface(fit: Fit, first: str = "logp", second: str = "fsp3", *, baseline: Fi
     seen = observed_rates(fit, [first, second], bins=_BINS)
     top = max(seen["observed"].max(), *(grid.max(axis=None) for grid in grids.values()))
     # Look from the lowest corner, so that the surface rises away from the eye.
-    rises = tuple(bool(next(iter(grids.values())).diff(axis=axis).mean(axis=None) > 0) for axis in (1, 0))
-    view: dict[str, Any] = {"projection": "3d", "elev": 22, "azim": _AZIMUTHS[rises]}
+    first_slope, second_slope = (
+        next(iter(grids.values())).diff(axis=axis).mean(axis=None) for axis in (1, 0)
+    )
+    turn = 125 if first_slope > 0 else 55
+    view: dict[str, Any] = {"projection": "3d", "elev": 22, "azim": -turn if second_slope > 0 else turn}
     figure, axes = style.panels(len(grids), size=(4.7, 4.3), subplot_kw=view)
     for ax, (title, grid), colour in zip(axes, grids.items(), (style.SKY, style.GREY), strict=False):
         _draw_surface(ax, grid, seen, colour, top)

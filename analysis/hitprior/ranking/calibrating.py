@@ -13,7 +13,7 @@ import xarray as xr
 
 from hitprior.chemistry.descriptors import DESCRIPTORS
 from hitprior.chemistry.features import BITS
-from hitprior.fitting.inference_data import coefficient_dataset
+from hitprior.fitting.inference_data import coefficient_dataset, optimum_dataset
 from hitprior.fitting.methods import Algorithm, resolve_seed
 from hitprior.fitting.ranker import Ranker
 from hitprior.model.encoded import Encoded
@@ -137,12 +137,9 @@ def _fit(
     regression = _pooled_regression(parts, spec, design.bases)
     estimate = Algorithm(None, seed, n_draws=250).run(regression, "ranker")
     values = design.values(estimate.optimum.coefficients)
-    optimum = estimate.optimum
     groups = {
         "posterior": coefficient_dataset(regression, estimate.draws, ("chain", "draw")),
-        "optimum": coefficient_dataset(regression, optimum.coefficients, ()).assign(
-            information=(("parameter", "other_parameter"), optimum.information)
-        ),
+        "optimum": optimum_dataset(regression, estimate.optimum),
     }
     # Without its structure, a compound's place among the others is one more source of spread.
     pooled_log_sd = np.log(np.exp(2 * values[1]).mean() + values[0].var()) / 2

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,9 @@ from scipy import special
 
 from hitprior.model.fitted import FittedModel, require_fit
 from hitprior.model.prediction import Prediction
+from hitprior.ranking.budget import IDENTITY, Budget
 from hitprior.ranking.ranked_table import Ranking, require_columns
-from hitprior.ranking.scoring import model_warnings, ranked_predictors
+from hitprior.ranking.scoring import model_warnings, ranked_predictors, require_own_ranking
 from hitprior.runtime.display import Summarised, Summary
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
@@ -22,39 +22,9 @@ from hitprior_models.inference.updating import mean_rates
 _DRAWS, _ROWS = 200, 5_000
 _LEVELS = (np.arange(100) + 0.5) / 100
 _FEWEST_ASSAYS = 4
-_IDENTITY = ["compound_id", "smiles"]
 # Where the model cannot say, assays vary about as in public screens: in their log odds, and in their slopes.
 _USUAL_ASSAY_SD = 1.0
 _USUAL_SLOPE_SD = 0.5
-
-
-@dataclass(frozen=True)
-class Budget:
-    """How many compounds to take, and at most how many of one scaffold."""
-
-    size: int
-    per_scaffold: int | None = None
-
-    def __post_init__(self) -> None:
-        for name, value in (("The budget", self.size), ("The cap for each scaffold", self.per_scaffold)):
-            if value is not None and not (isinstance(value, Integral) and int(value) >= 1):
-                raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
-
-    @property
-    def flags(self) -> list[str]:
-        """What `select` needs of every row's structure."""
-        return [] if self.per_scaffold is None else ["scaffold"]
-
-    def select(self, ranking: pd.DataFrame) -> pd.DataFrame:
-        """Return the best-ranked rows that the cap allows. Compounds without a ring share one scaffold."""
-        rows = ranking[ranking["rank"].notna()].sort_values("rank", kind="stable")
-        # A catalogue, or a merge with a price list, can hold one compound twice.
-        rows = rows[~rows.filter(_IDENTITY).duplicated().to_numpy()]
-        if self.per_scaffold is not None:
-            if "scaffold" not in rows:
-                raise InputError("A cap for each scaffold needs structures, and the candidates have none.")
-            rows = rows[rows.groupby("scaffold", dropna=False).cumcount().to_numpy() < self.per_scaffold]
-        return rows.head(self.size)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,7 +117,7 @@ def pick(
     """
     require_fit(fit, or_ranker=True)
     require_columns(ranking, ["rank", "compound_id", "n_active", "n_tested"])
-    ranked_predictors(fit, ranking)
+    require_own_ranking(fit, ranking)
     require_fraction("prob", prob)
     compounds = Budget(budget, per_scaffold).select(ranking)
     if compounds.empty:
@@ -155,7 +125,7 @@ def pick(
     warnings = list(
         dict.fromkeys([*(ranking.warnings if isinstance(ranking, Ranking) else ()), *model_warnings(fit)])
     )
-    if repeats := ranking[ranking["rank"].notna()].filter(_IDENTITY).duplicated().sum():
+    if repeats := ranking[ranking["rank"].notna()].filter(IDENTITY).duplicated().sum():
         warnings.append(f"Rows that repeat a compound, which is taken only once: {repeats:,}.")
     if len(compounds) < budget:
         warnings.append(f"Only {len(compounds):,} of the {budget:,} asked for are scored and within any cap.")

@@ -22,8 +22,7 @@ class Criteria:
     prob: float = 0.9
 
     def __post_init__(self) -> None:
-        if self.prefer not in _ORDERS:
-            raise InputError(f'prefer must be "active" or "selective", not {self.prefer!r}.')
+        require_preference(self.prefer)
         require_fraction("threshold", self.threshold)
         require_fraction("prob", self.prob)
 
@@ -59,3 +58,9 @@ def require_columns(ranking: pd.DataFrame, names: list[str]) -> None:
     """Refuse a table that `rank` did not make, or that has lost a column since."""
     if missing := [name for name in names if name not in getattr(ranking, "columns", ())]:
         raise InputError(f"The ranking lacks {', '.join(missing)}. Pass the table that hp.rank returned.")
+
+
+def require_preference(prefer: str) -> None:
+    """Raise `InputError` unless this names an order."""
+    if prefer not in _ORDERS:
+        raise InputError(f'prefer must be "active" or "selective", not {prefer!r}.')

@@ -157,13 +157,18 @@ def model_id(fit: FittedModel) -> str:
     return "m" + sha256(b"".join(array.tobytes() for array in arrays) + names.encode()).hexdigest()[:12]
 
 
-def ranked_predictors(fit: FittedModel, ranking: pd.DataFrame) -> pd.DataFrame:
-    """Return the predictors of a ranking's rows. Refuse a table that this model did not make."""
+def require_own_ranking(fit: FittedModel, ranking: pd.DataFrame) -> None:
+    """Refuse a table that this model did not make, or that has lost its predictors."""
     if "model_id" not in getattr(ranking, "columns", ()):
         raise InputError("The ranking has no column model_id. Keep that column, or rank the compounds again.")
     if (ranking["model_id"].dropna() != model_id(fit)).any():
         raise InputError("This ranking was made by another model. Pass the model that made it.")
     require_columns(ranking, [output_name(name, _RESULTS) for name in fit.spec.predictors])
+
+
+def ranked_predictors(fit: FittedModel, ranking: pd.DataFrame) -> pd.DataFrame:
+    """Return the predictors of the rows of a ranking that this model made."""
+    require_own_ranking(fit, ranking)
     predictors = predictors_of(ranking, fit, _RESULTS)
     return _without_rows(predictors, ranking["status"] != "ok") if "status" in ranking else predictors
 

@@ -35,3 +35,9 @@ def merged_facts(each: Sequence[Mapping[str, str]]) -> dict[str, str]:
     return {
         title: listed(dict.fromkeys(facts[title] for facts in each if title in facts)) for title in titles
     }
+
+
+def phrase(items: Iterable[str], last: str = "and") -> str:
+    """Join items as ``a, b and c``."""
+    *rest, final = list(items) or [""]
+    return f"{', '.join(rest)} {last} {final}" if rest else final

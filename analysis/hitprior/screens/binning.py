@@ -1,17 +1,10 @@
-"""The descriptors before any model: which there are, and the boxes of Hansson's Figures 1 and 2."""
-
-from collections.abc import Sequence
+"""The descriptors before any model: the boxes of Hansson's Figures 1 and 2."""
 
 import numpy as np
 import pandas as pd
 
-from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.runtime.advice import advice
-from hitprior.runtime.text import quoted
-from hitprior.screens.collection import Collection
 from hitprior_models import InputError
 
-_NO_DESCRIPTORS = ["n_active", "n_tested", "assay_offset"]
 _LEAST_SHARE = 0.01
 _ABOUT_BINS = 10
 _QUANTILES = {"p05": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
@@ -38,21 +31,6 @@ def box_statistics(compounds: pd.DataFrame, by: str, of: str | None = None) -> p
     edges = {"left": (table.index - 1) * width, "right": table.index * width}
     table = pd.DataFrame({**edges, "n_compounds": groups.size(), "mean": groups.mean()}).join(table)
     return table[table.n_compounds >= _LEAST_SHARE * known.sum()].reset_index(drop=True)
-
-
-def standard_descriptors(library: Collection, covariates: Sequence[str]) -> list[str]:
-    """Return those of the paper's four descriptors that the collection has, that vary, and that are free."""
-    compounds = library.compounds
-    present = [name for name in DESCRIPTORS if name in compounds and name not in covariates]
-    if varying := [name for name in present if np.ptp(compounds[name].to_numpy(float)) > 0]:
-        return varying
-    numeric = compounds.select_dtypes("number").columns.difference([*_NO_DESCRIPTORS, *DESCRIPTORS])
-    remedy = (
-        advice("Name some with {ReportOptions.descriptors}; there are ") + f"{quoted(numeric)}."
-        if len(numeric)
-        else "Give more compounds."
-    )
-    raise InputError(f"None of {', '.join(DESCRIPTORS)} is there and differs between compounds. {remedy}")
 
 
 def numbers(compounds: pd.DataFrame, column: str) -> pd.Series:

@@ -15,9 +15,11 @@ from scipy import sparse
 from hitprior.screens.screen import Results
 from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels.pairs import count_pairs, recoded_pairs, sum_over_partners
+from hitprior_models.threads import map_slices
 
-# Work that copies the outcomes runs in several threads at once only up to this many.
+# Up to this many outcomes, each thread can work on a copy. Beyond it, the threads share each pass over them.
 FEW_OUTCOMES = 20_000_000
+_MOST_SLICES = 4
 # So that it fits a cell of a spreadsheet.
 _LONGEST_TEXT = 30_000
 
@@ -117,20 +119,29 @@ def hits_in(outcomes: pd.DataFrame) -> pd.DataFrame:
 
 def sum_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
     """Return each compound's sum of one value per assay, over the assays in which it was tested."""
-    size = size_of(outcomes, "compound_id")
-    return sum_over_partners(codes(outcomes, "compound_id"), codes(outcomes, "assay"), values, size)
+    return _sum_over_partners(outcomes, "compound_id", "assay", values)
 
 
 def sum_over_compounds(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
     """Return each assay's sum of one value per compound, over the compounds that it tested."""
-    size = size_of(outcomes, "assay")
-    return sum_over_partners(codes(outcomes, "assay"), codes(outcomes, "compound_id"), values, size)
+    return _sum_over_partners(outcomes, "assay", "compound_id", values)
 
 
 def mean_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
     """Return `sum_over_assays` as a mean. It is NaN for a compound that was tested in no assay."""
     tested = sum_over_assays(outcomes, np.ones(len(values)))
     return sum_over_assays(outcomes, values) / np.where(tested > 0, tested, np.nan)
+
+
+def _sum_over_partners(outcomes: pd.DataFrame, owner: str, partner: str, values: FloatArray) -> FloatArray:
+    owners, partners, size = codes(outcomes, owner), codes(outcomes, partner), size_of(outcomes, owner)
+    n_slices = _MOST_SLICES if len(outcomes) > FEW_OUTCOMES else 1
+    sums = map_slices(
+        lambda pairs: sum_over_partners(owners[pairs], partners[pairs], values, size),
+        len(outcomes),
+        len(outcomes) // n_slices + 1,
+    )
+    return sum(sums, np.zeros(size))
 
 
 def _recoded(outcomes: pd.DataFrame, compounds: IntArray, assays: IntArray) -> tuple[np.ndarray, ...]:

@@ -71,7 +71,7 @@ def read_library(folder: Path) -> Compounds:
         computed=computed,
         features=described.drop(columns="smiles", errors="ignore"),
         has_ids=about["has_ids"],
-        notes=[_STALE] * is_stale,
+        notes=[_STALE] if is_stale else [],
     )
 
 

@@ -10,16 +10,16 @@ from hitprior.evaluation.checks import Checks, check
 from hitprior.evaluation.comparison import Comparison, compare
 from hitprior.evaluation.confirmation import Confirmation, confirmation
 from hitprior.evaluation.criteria import loo
+from hitprior.evaluation.degrees import FIGURE_3_SETS, band_model, scan_degrees
 from hitprior.evaluation.jackknife import FEWEST_GROUPS, Jackknife, assay_groups, jackknife
 from hitprior.evaluation.model_scores import BIC_TIE, ELPD_TIE
-from hitprior.evaluation.selection import FIGURE_3_SETS, Stepwise, band_model, scan_degrees, stepwise
+from hitprior.evaluation.selection import Stepwise, standard_descriptors, stepwise
 from hitprior.evaluation.sensitivity import Sensitivity, prior_sensitivity
 from hitprior.fitting.entry_points import sample
 from hitprior.fitting.methods import Sampler
 from hitprior.fitting.result import Fit
 from hitprior.model.specification import Model
 from hitprior.runtime.stopwatch import Stopwatch
-from hitprior.screens.binning import standard_descriptors
 from hitprior.screens.collection import Collection
 from hitprior.workflows.absent import Absent, attempt, without_convergence_warnings
 from hitprior.workflows.screen_effects import EffectSizes, effect_sizes

@@ -156,8 +156,9 @@ def monomial_names(names: Sequence[str], exponents: IntArray) -> list[str]:
     """Return a name such as ``logp^2*fsp3`` for each row of exponents."""
     return [
         "*".join(
-            names[variable] + f"^{powers[variable]}" * int(powers[variable] > 1)
-            for variable in np.flatnonzero(powers).tolist()
+            name if power == 1 else f"{name}^{power}"
+            for name, power in zip(names, powers, strict=True)
+            if power
         )
-        for powers in exponents
+        for powers in exponents.tolist()
     ]

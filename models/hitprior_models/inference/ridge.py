@@ -1,5 +1,6 @@
 """Ridge logistic regressions on a large sparse design: for several targets, and without each fold of rows."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -117,7 +118,7 @@ def _minimise(
 ) -> Singles:
     """Run L-BFGS on all columns at once, which SciPy cannot. A step that fails is tried again, shorter."""
     loss, gradient = objective(point)
-    memory = list[tuple[Singles, Singles, Singles]]()
+    memory: deque[tuple[Singles, Singles, Singles]] = deque(maxlen=_MEMORY)
     length = np.full(WIDTH, 0.2, np.float32)
     scale = np.ones(WIDTH, np.float32)
     for _ in range(_MOST_ITERATIONS):
@@ -136,9 +137,7 @@ def _minimise(
         gains = (trial_loss < loss) & (length > 0)
         step, change = gains * length * direction, gains * (trial_gradient - gradient)
         along = _dot(step, change)
-        memory = [*memory, (step, change, np.divide(1, along, np.zeros_like(along), where=along > 0))][
-            -_MEMORY:
-        ]
+        memory.append((step, change, np.divide(1, along, np.zeros_like(along), where=along > 0)))
         np.divide(along, _dot(change, metric * change), scale, where=along > 0)
         point = point + step
         gradient = gradient + change

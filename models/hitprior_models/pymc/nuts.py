@@ -32,6 +32,12 @@ TUNING_DRAWS = 200
 _HIGHER_ACCEPTANCE = (0.95, 0.99)
 _LONGER_RUN = 3
 _ROWS_IN_A_PIECE = 17_000
+# nutpie's names, and ArviZ's.
+_STATISTICS = {name: name for name in ("diverging", "energy", "n_steps", "step_size")} | {
+    "logp": "lp",
+    "depth": "tree_depth",
+    "mean_tree_accept": "acceptance_rate",
+}
 # PyTensor changes its global settings while it compiles.
 _compiling = Lock()
 _compiled: dict[object, tuple[Any, list[str]]] = {}
@@ -101,9 +107,7 @@ def run_nuts(
         make_initial_point_fn=lambda chain_seed: np.random.default_rng(chain_seed).uniform(-1, 1, size),
     )
     trace = _sample(model, n_chains, n_draws * effort.thinning, seed, effort.acceptance, advance)
-    kept = {"diverging": "diverging", "energy": "energy", "logp": "lp", "depth": "tree_depth"}
-    kept |= {"n_steps": "n_steps", "step_size": "step_size", "mean_tree_accept": "acceptance_rate"}
-    statistics = trace["sample_stats"].to_dataset()[list(kept)].rename(kept).drop_attrs()
+    statistics = trace["sample_stats"].to_dataset()[list(_STATISTICS)].rename(_STATISTICS).drop_attrs()
     # A divergence counts even if its draw is thinned away.
     diverging = statistics["diverging"].to_numpy().reshape(n_chains, n_draws, effort.thinning).any(axis=2)
     statistics = statistics.thin(draw=effort.thinning).assign_coords(draw=np.arange(n_draws))
@@ -118,10 +122,9 @@ def pymc_density(regression: Regression) -> Callable[[FloatArray], tuple[float, 
     """
     design = regression.design
     has_named_priors = bool(regression.prior and regression.prior.terms)
+    structure = (regression.family, design.pairs, bool(design.groups), has_named_priors)
     with _compiling:
-        if (
-            structure := (regression.family, design.pairs, bool(design.groups), has_named_priors)
-        ) not in _compiled:
+        if structure not in _compiled:
             _compiled[structure] = _compile_density(regression)
         compiled, input_names = _compiled[structure]
     starts = range(0, regression.n_rows, _ROWS_IN_A_PIECE)
@@ -133,8 +136,12 @@ def pymc_density(regression: Regression) -> Callable[[FloatArray], tuple[float, 
         pieces.append([inputs[name] for name in input_names])
 
     def density(parameters: FloatArray) -> tuple[float, FloatArray]:
-        values, gradients = zip(*(compiled(parameters, *piece) for piece in pieces), strict=True)
-        return float(sum(values)), np.sum(gradients, axis=0)
+        total, gradient = 0.0, np.zeros(len(parameters))
+        for piece in pieces:
+            value, own = compiled(parameters, *piece)
+            total += float(value)
+            gradient += own
+        return total, gradient
 
     return density
 
@@ -193,6 +200,5 @@ def _compile_density(example: Regression) -> tuple[Any, list[str]]:
         [parameters, *arguments], outputs, mode="NUMBA", on_unused_input="ignore"
     ).vm.jit_fn
     # Chains are threads, and PyTensor's own entry point keeps the GIL.
-    return numba.njit(lambda *inputs: function(*inputs), nogil=True), [
-        argument.name for argument in arguments
-    ]
+    without_gil = numba.njit(lambda *inputs: function(*inputs), nogil=True)
+    return without_gil, [argument.name for argument in arguments]

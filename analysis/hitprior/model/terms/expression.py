@@ -20,16 +20,24 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "log2": np.log2,
     "log10": np.log10,
     "log1p": np.log1p,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "I": np.positive,
 }
-FUNCTIONS |= {"exp": np.exp, "sqrt": np.sqrt, "abs": np.abs, "I": np.positive}
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
     "**": np.power,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
 }
-_OPERATORS |= {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal}
+_SIGNATURES = {(name, 1) for name in FUNCTIONS} | {(name, 2) for name in _OPERATORS}
 
 
 @dataclass(frozen=True)
@@ -100,7 +108,7 @@ def _columns(expression: Expression) -> Iterator[str]:
         yield expression
     elif isinstance(expression, tuple):
         operation, *arguments = expression
-        if len(arguments) != (1 if operation in FUNCTIONS else 2 if operation in _OPERATORS else -1):
+        if (operation, len(arguments)) not in _SIGNATURES:
             raise InputError(f"{operation!r} of {len(arguments)} arguments is not an operation of a formula.")
         for argument in arguments:
             yield from _columns(argument)

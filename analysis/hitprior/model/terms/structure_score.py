@@ -49,13 +49,8 @@ class StructureScore(Term):
         """Round the range: an exact score would show that one structure was among the training compounds."""
         exact = super().domain(rows, bases).ranges[FINGERPRINT]
         lower, typical, upper = (round(value, 2) for value in (exact.lower, exact.typical, exact.upper))
-        return Domain(
-            {
-                FINGERPRINT: Range(
-                    lower, typical, upper, floor(100 * exact.least) / 100, ceil(100 * exact.greatest) / 100
-                )
-            }
-        )
+        least, greatest = floor(100 * exact.least) / 100, ceil(100 * exact.greatest) / 100
+        return Domain({FINGERPRINT: Range(lower, typical, upper, least, greatest)})
 
     def to_record(self) -> Record:
         """Store each fold's weights."""
@@ -67,18 +62,12 @@ class StructureScore(Term):
         """Read each fold's weights."""
         if "weights" not in record:
             return cls()
-        return cls(
-            FingerprintScore(
-                record["weights"],
-                record["intercepts"],
-                record["fewest_structures"],
-                record.get("common_bits"),
-            )
-        )
+        learned = record["weights"], record["intercepts"], record["fewest_structures"]
+        return cls(FingerprintScore(*learned, record.get("common_bits")))
 
 
 def fingerprints_of(rows: Compounds) -> Fingerprints:
     """Return the rows' fingerprints, computing them if need be."""
     if "smiles" not in rows.compounds and BITS not in rows.features:
         raise InputError('The fingerprint score needs structures, and the table has no column "smiles".')
-    return Fingerprints.of_bits(rows.with_features([BITS]).features[BITS].to_numpy(object))
+    return Fingerprints.of_bits(rows.with_features([BITS]).features[BITS])

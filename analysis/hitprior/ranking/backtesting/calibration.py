@@ -30,7 +30,8 @@ def sum_by_group(sums: pd.DataFrame, score: FloatArray, past_hits: IntArray) -> 
             span = f"{least} or more"
         else:
             span = f"{least}" if beyond == least + 1 else f"{least} to {beyond - 1}"
-        groups[BY_HITS, f"{span} past hit{'s' * (span != '1')}"] = (past_hits >= least) & (past_hits < beyond)
+        label = "1 past hit" if span == "1" else f"{span} past hits"
+        groups[BY_HITS, label] = (past_hits >= least) & (past_hits < beyond)
     return pd.DataFrame(
         {"by": by, "group": group, "compounds": members.sum(), **sums[members].sum()}
         for (by, group), members in groups.items()
@@ -56,7 +57,7 @@ def pool_splits(groups: pd.DataFrame) -> pd.DataFrame:
 def describe_misfits(calibration: pd.DataFrame, score: str) -> list[str]:
     """Return a sentence for each of a score's misfits on new assays, the largest first."""
     rows = calibration[(calibration["score"] == score) & (calibration["setting"] == NEW_ASSAYS)]
-    # Splits share outcomes, so chance is evaluated by the size of one split.
+    # Splits share outcomes, so chance is judged by the size of one split.
     errors = (rows["observed"] - rows["predicted"]).abs() * np.sqrt(
         rows["outcomes"] / (rows["predicted"] * (1 - rows["predicted"]))
     )

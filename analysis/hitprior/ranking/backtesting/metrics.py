@@ -41,7 +41,7 @@ def shares_of_hits(score: FloatArray, assay: IntArray, hit: BoolArray, top: floa
 def at_base_rates(rate: FloatArray, assay: IntArray, hit: BoolArray) -> FloatArray:
     """Scale the odds of each assay's predictions by one factor, so that they sum to its hits.
 
-    No history can predict how often a new assay hits. So a ranking is evaluated given that rate. ``assay``
+    No history can predict how often a new assay hits. So a ranking is judged given that rate. ``assay``
     is sorted.
     """
     starts = np.flatnonzero(np.diff(assay, prepend=-1))

@@ -192,7 +192,7 @@ def run_backtest(
         fitters[DESCRIPTOR_MODEL] = partial(_fit_model, model.without(StructureScore))
     if library.has_structures:
         library = library.described(executor)
-    settings = [NEW_ASSAYS, *[NEW_SCAFFOLDS] * library.has_structures]
+    settings = [NEW_ASSAYS, NEW_SCAFFOLDS] if library.has_structures else [NEW_ASSAYS]
     keys = [(setting, split) for split in range(1, len(held_out) + 1) for setting in settings]
 
     def evaluate(key: tuple[str, int]) -> Evaluation | InputError:

@@ -22,11 +22,9 @@ from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.inference.updating import mean_rates
 
-RANKER, DESCRIPTOR_MODEL, FINGERPRINT_MODEL = (
-    "ranker",
-    "descriptors + history",
-    "descriptors + fingerprint + history",
-)
+RANKER = "ranker"
+DESCRIPTOR_MODEL = "descriptors + history"
+FINGERPRINT_MODEL = "descriptors + fingerprint + history"
 BASE_RATE = "base rate"
 # What each model is called when it is not given the compound's own history.
 WITHOUT_HISTORY = {
@@ -135,11 +133,11 @@ class Split:
                 continue
             if not fitted.converged:
                 problems.append(f"the fit of {name} did not converge.")
-            history = on_model_scale(self.history, fitted)
-            before, after = mean_rates(Prediction.of(fitted, history).with_history(history.compounds))
-            rates |= {name: after, WITHOUT_HISTORY[name]: before}
+            rows = replace(on_model_scale(self.history, fitted), outcomes=None).take(self.evaluated)
+            before, after = mean_rates(Prediction.of(fitted, rows).with_history(rows.compounds))
+            rates |= {name: self._in_place(after), WITHOUT_HISTORY[name]: self._in_place(before)}
             if name == RANKER and fitted.fingerprint is not None:
-                similarity = fitted.fingerprint.similarity(fingerprints_of(history))
+                similarity = self._in_place(fitted.fingerprint.similarity(fingerprints_of(rows)))
         return rates, similarity, problems
 
     def baseline_scores(self) -> dict[str, FloatArray]:
@@ -150,6 +148,12 @@ class Split:
             scores["scaffold score"] = scaffold_score(scaffold_codes(self.history), batches)
             scores["PAINS"] = (self.history.features["pains_filter"].fillna("") != "").to_numpy(float)
         return scores
+
+    def _in_place(self, values: FloatArray) -> FloatArray:
+        """Return the evaluated compounds' values among all compounds, with NaN for the others."""
+        whole = np.full(len(self.evaluated), np.nan)
+        whole[self.evaluated] = values
+        return whole
 
 
 def _by_similarity(sums: pd.DataFrame, similarity: FloatArray) -> pd.DataFrame:

@@ -33,7 +33,7 @@ class PartNote:
 class Parts:
     """A folder of numbered Parquet files, marked with the identity of the run that wrote them.
 
-    ``scratch`` comes from `holding` the run's output, so no other run writes here.
+    ``scratch`` comes from `lock_output` on the run's output, so no other run writes here.
     """
 
     folder: Path
@@ -105,7 +105,7 @@ class Parts:
             return
         examples = [pd.read_parquet(path).head(0) for path in schemas.values()]
         names = dict.fromkeys(
-            name for example in sorted(examples, key=lambda e: -e.shape[1]) for name in example
+            name for example in sorted(examples, key=lambda rows: -rows.shape[1]) for name in example
         )
         types = {name: _common_type([example.get(name) for example in examples]) for name in names}
         for number, path in enumerate(self.paths()):

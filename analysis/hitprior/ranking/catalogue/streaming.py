@@ -21,11 +21,11 @@ from hitprior.chemistry.features import FLAG_FEATURES
 from hitprior.io.layout import Layout
 from hitprior.io.paths import check_not_input, checksum_files, find_files
 from hitprior.model.fitted import FittedModel, require_fit
+from hitprior.ranking.budget import Budget
 from hitprior.ranking.candidates import as_candidates, check_history, on_model_scale
 from hitprior.ranking.catalogue.parts import PartNote, Parts, read_note
 from hitprior.ranking.catalogue.pieces import Pieces
 from hitprior.ranking.inputs import with_flags
-from hitprior.ranking.picking import Budget
 from hitprior.ranking.ranked_table import THRESHOLD, Criteria, Ranking
 from hitprior.ranking.scoring import SUBTOTALS, count_statuses, describe_scores, model_id, score
 from hitprior.ranking.writers import write_ranking, writer_for

@@ -1,12 +1,13 @@
 """Numbers and names as the report's sentences write them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from math import floor, isfinite, log10
 
 from matplotlib.figure import Figure
 
 from hitprior.fitting.result import Fit
 from hitprior.plot import style
+from hitprior.plot.style import series
 from hitprior.report.page.blocks import Note, Picture
 from hitprior_models import InputError
 
@@ -21,12 +22,6 @@ def rate(value: float) -> str:
 def counted(number: int, noun: str) -> str:
     """Return ``1 assay`` or ``2,000 assays``."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def series(descriptors: Iterable[str], last: str = "and") -> str:
-    """Return descriptors as ``logP, Fsp3 and fMF``."""
-    *rest, final = map(style.name, descriptors)
-    return f"{', '.join(rest)} {last} {final}" if rest else final
 
 
 def model_name(descriptors: Sequence[str], degree: int | None) -> str:

@@ -5,8 +5,9 @@ import numpy as np
 from hitprior.patterns.enriched import Chemotypes
 from hitprior.plot import style
 from hitprior.plot.effect_curves import draw_curves
+from hitprior.plot.style import series
 from hitprior.report.page.blocks import Block, Bullets, Interval, Note, Paragraph, Picture, Section, Table
-from hitprior.report.page.phrases import counted, rate, series
+from hitprior.report.page.phrases import counted, rate
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.curve_shapes import Stretch
 from hitprior.workflows.screen_effects import Ratio
@@ -40,7 +41,7 @@ def causes_section(study: Study) -> Section:
     ]
     if others := [name for name in study.candidates if name not in study.posterior.spec.predictors]:
         sentences.append(
-            f"This screen shows no {'further ' * bool(sentences)}effect of {series(others, 'or')}."
+            f"This screen shows no {'further ' if sentences else ''}effect of {series(others, 'or')}."
         )
     blocks: list[Block] = [
         Bullets(sentences),
@@ -63,20 +64,20 @@ def causes_section(study: Study) -> Section:
 def shape_in_words(descriptor: str, shape: list[Stretch], ratio: Ratio | None) -> str:
     """Say where a curve is flat, and how far it rises or falls elsewhere."""
     name = style.name(descriptor)
-    clauses = list[str]()
+    clauses: list[str] = []
     for part in shape:
-        span = f"by {name} {part.end:g}" if clauses else f"from {name} {part.start:g} to {part.end:g}"
+        end = f"{name} {part.end:g}"
+        whole = f"from {name} {part.start:g} to {part.end:g}"
         if part.direction:
             factor = (part.last_rate / part.first_rate) ** part.direction
             verb = "rises" if part.direction > 0 else "falls"
+            span = f"by {end}" if clauses else whole
             clauses.append(
                 f"{verb} {_fold(factor)}-fold {span} ({rate(part.first_rate)} to {rate(part.last_rate)})"
             )
         else:
-            clauses.append(
-                f"{'is flat' if part.is_flat else 'shows no clear change'} "
-                f"{span.replace('by ', 'up to ', bool(clauses))}"
-            )
+            verb = "is flat" if part.is_flat else "shows no clear change"
+            clauses.append(f"{verb} up to {end}" if clauses else f"{verb} {whole}")
     sentence = f"The hit rate {', then '.join(clauses)}."
     has_one_direction = len({part.direction for part in shape} - {0}) == 1
     if (

@@ -17,8 +17,10 @@ from hitprior.workflows.screen_ranking import RankingStudy
 
 _PARTS = {"history": "its record", FINGERPRINT: "its fragments"}
 _MOST_SEARCHED = 100_000
-_SCORES = ["rank", "compound_id", "smiles", "n_active", "n_tested", "observed_rate", "prior_rate", "hit_rate"]
-_SCORES += ["lower", "upper", "p_frequent", "in_domain", "pains", "hit_assays"]
+_SCORES = [
+    *("rank", "compound_id", "smiles", "n_active", "n_tested", "observed_rate"),
+    *("prior_rate", "hit_rate", "lower", "upper", "p_frequent", "in_domain", "pains", "hit_assays"),
+]
 
 
 def compound_section(study: RankingStudy) -> Section:

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from hitprior.evaluation.selection import BAND_DEGREE
+from hitprior.evaluation.degrees import BAND_DEGREE
 from hitprior.plot import style
+from hitprior.plot.style import series
 from hitprior.report.page.blocks import Block, Note, Paragraph, Section, Table
-from hitprior.report.page.phrases import fit_name, rate, series
+from hitprior.report.page.phrases import fit_name, rate
 from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_effects import Ratio
 from hitprior.workflows.screen_study import MOST_CURVED, Study

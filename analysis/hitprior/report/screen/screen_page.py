@@ -8,8 +8,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from hitprior.chemistry.descriptors import DESCRIPTORS
 from hitprior.chemistry.features import BITS, COMPUTED, FLAG_FEATURES
 from hitprior.evaluation.followup import read_follow_up
@@ -24,11 +22,14 @@ from hitprior.report.screen.assay_sections import assay_section
 from hitprior.report.screen.backtest_sections import backtest_section, trust_section
 from hitprior.report.screen.cause_sections import causes_section, chemotype_section, main_figure
 from hitprior.report.screen.check_sections import checks_section, diagnostics_section
+from hitprior.report.screen.comparison_section import comparison_section
 from hitprior.report.screen.compound_sections import compound_section
-from hitprior.report.screen.data_sections import confirmation_section, data_section, first_look_section
-from hitprior.report.screen.effect_sections import effects_section, ratio_table
-from hitprior.report.screen.selection_sections import comparison_section, degree_section, stepwise_section
+from hitprior.report.screen.confirmation_section import confirmation_section
+from hitprior.report.screen.data_sections import data_section, first_look_section
+from hitprior.report.screen.effect_sections import effects_section
+from hitprior.report.screen.selection_sections import degree_section, stepwise_section
 from hitprior.report.screen.spread_sections import spread_section
+from hitprior.report.screen.summary import summary_of
 from hitprior.runtime.outputs import PathLike, resolve_path
 from hitprior.runtime.stopwatch import Stopwatch
 from hitprior.runtime.text import listed
@@ -37,7 +38,6 @@ from hitprior.screens.describing import reusing
 from hitprior.screens.protocol import Protocol
 from hitprior.screens.screen import Screen
 from hitprior.screens.stored import read_descriptions, write_library
-from hitprior.workflows.absent import Absent
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior.workflows.screen_ranking import RankingStudy, run_ranking
 from hitprior.workflows.screen_study import Study, run_study
@@ -93,10 +93,10 @@ def describing_once(
 
 
 def _features(options: ReportOptions, protocol: Protocol) -> list[str]:
-    named = [*options.descriptors, *options.covariates, *["ionisation"] * (protocol.ionisation is not None)]
-    return list(
-        dict.fromkeys([*DESCRIPTORS, BITS, *FLAG_FEATURES, *(name for name in named if name in COMPUTED)])
-    )
+    named = [name for name in (*options.descriptors, *options.covariates) if name in COMPUTED]
+    if protocol.ionisation is not None:
+        named.append("ionisation")
+    return list(dict.fromkeys([*DESCRIPTORS, BITS, *FLAG_FEATURES, *named]))
 
 
 def write_screen_report(
@@ -125,7 +125,7 @@ def write_screen_report(
         write_library(ranking.library.with_features(_features(options, library.protocol), executor), folder)
     # Apart from the summary, which the same seed reproduces byte for byte.
     (folder / "timings.json").write_text(json.dumps(timed.seconds, indent=2) + "\n", encoding="utf-8")
-    return write_summary(folder, page, _summary(study) | {"ranking": _ranking_summary(ranking)} | record)
+    return write_summary(folder, page, summary_of(study, ranking) | record)
 
 
 def _page(study: Study, ranking: RankingStudy, provenance: Section) -> Page:
@@ -175,49 +175,3 @@ def _provenance(study: Study, layout: Mapping[str, Any]) -> tuple[Section, dict[
         sources = options.confirmatory.sources
         checksums |= {f"{source.name} (follow-up)": source.sha256 for source in sources if source.sha256}
     return provenance(settings, checksums)
-
-
-def _summary(study: Study) -> dict[str, Any]:
-    library, fit = study.library, study.posterior
-    return {
-        "n_compounds": len(library.compounds),
-        "n_assays": len(library.assays) or None,
-        "n_tests": library.compounds["n_tested"].sum(),
-        "n_hits": library.compounds["n_active"].sum(),
-        "n_removed": len(library.rejected),
-        "stepwise_order": study.stepwise.order,
-        "order_survival": study.order_survival,
-        "lowest_bic": asdict(study.by_bic[0]),
-        "model": {
-            "descriptors": fit.spec.descriptors,
-            "degree": fit.spec.degree,
-            "bic": fit.bic,
-            "converged": fit.converged,
-            "covariates": fit.spec.covariates,
-            "offset": fit.spec.offset,
-            "method": fit.method,
-            "diagnostics": asdict(fit.diagnostics),
-        },
-        "effects": ratio_table(study).to_dict("records"),
-        "comparison": _records(study.comparison),
-        "misfits": study.checks.misfits,
-        "confirmation": study.confirmation and _records(study.confirmation.trends),
-    }
-
-
-def _ranking_summary(ranking: RankingStudy) -> dict[str, Any]:
-    return {
-        "model": ranking.ranker.name,
-        "uses_fingerprint": ranking.ranker.fingerprint is not None,
-        "threshold": ranking.frequent.threshold,
-        "fdr": ranking.frequent.fdr,
-        "n_frequent_hitters": len(ranking.frequent.table),
-        "misfits": list(ranking.ranker.caveats),
-        "backtest": None
-        if isinstance(ranking.backtest, Absent)
-        else ranking.backtest.table.to_dict("records"),
-    }
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return pd.DataFrame(table).reset_index().to_dict("records")

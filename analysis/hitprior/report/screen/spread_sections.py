@@ -9,8 +9,9 @@ import pandas as pd
 from hitprior import plot
 from hitprior.plot import style
 from hitprior.plot.cumulative import PAPER_LOGP
+from hitprior.plot.style import series
 from hitprior.report.page.blocks import Block, Folded, Heading, Note, Paragraph, Section
-from hitprior.report.page.phrases import picture, rate, series
+from hitprior.report.page.phrases import picture, rate
 from hitprior.screens.binning import round_width
 from hitprior.workflows.screen_spread import Spread
 from hitprior.workflows.screen_study import Study

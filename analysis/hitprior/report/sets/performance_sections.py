@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from hitprior.diversity import CompoundSets, HitRates, Performance
+from hitprior.plot import style
 from hitprior.plot.diversity_performance import entropy_bars, entropy_trend, rarefaction, set_hit_rates
-from hitprior.plot.diversity_style import MEASURES, property_name, property_names
+from hitprior.plot.diversity_style import MEASURES
+from hitprior.plot.style import series
 from hitprior.report.page.blocks import Block, Heading, Interval, Note, Paragraph, Picture, Section, Table
 from hitprior.runtime.text import quote, quoted
 from hitprior.workflows.absent import Absent
@@ -109,21 +111,21 @@ def trend_section(trends: Mapping[str, pd.DataFrame | Absent]) -> Section:
             continue
         caption = (
             f"Entropy in windows of {trend.attrs['window']:,} of the {trend.attrs['n_compounds']:,} tested "
-            f"compounds that have a {property_name(name)}, ranked by it, less that of the first window. "
+            f"compounds that have a {style.name(name)}, ranked by it, less that of the first window. "
             "Where only the solid line rises, the gain comes from more hits or broader ones, not from "
             f"variety among specific ones. Windows average {trend.mean_tested.min():.1f} to "
             f"{trend.mean_tested.max():.1f} tests per compound."
         )
         blocks += [
             Picture(f"entropy_trend_{number}", entropy_trend(trend), caption),
-            Table(f"entropy_trend_{number}", trend, f"Each window along {property_name(name)}.", folded=True),
+            Table(f"entropy_trend_{number}", trend, f"Each window along {style.name(name)}.", folded=True),
         ]
     return Section("Entropy along a property", blocks)
 
 
 def rates_section(rates: HitRates) -> Section:
     """Return each set's hit rate, before and after adjusting for descriptors."""
-    adjustment = property_names(rates.descriptors)
+    adjustment = series(rates.descriptors)
     text = "A beta-binomial model gives each set's mean hit rate in the average assay."
     if adjustment:
         text += (

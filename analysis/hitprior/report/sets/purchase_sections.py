@@ -5,7 +5,7 @@ import pandas as pd
 from hitprior.ranking.ranked_table import THRESHOLD
 from hitprior.report.page.blocks import Block, Format, Note, Paragraph, Section, Table
 from hitprior.report.page.phrases import counted, rate
-from hitprior.runtime.text import quote
+from hitprior.runtime.text import phrase, quote
 from hitprior.workflows.purchase import SAMPLE, Purchase
 
 _HEADINGS = {
@@ -83,8 +83,5 @@ def _several_sets(table: pd.DataFrame) -> str:
     for text, values, best in measures:
         if len(leaders := values.index[values == best(values)]) == 1:
             leads.setdefault(leaders[0], []).append(text.format(best(values)))
-    clauses = [
-        f"{quote(name)} {', '.join(texts[:-1])}{' and ' * bool(texts[:-1])}{texts[-1]}"
-        for name, texts in leads.items()
-    ]
+    clauses = [f"{quote(name)} {phrase(texts)}" for name, texts in leads.items()]
     return f"{'; '.join(clauses)}." if clauses else "No set leads by any of these measures."

@@ -93,18 +93,24 @@ def write_diversity(
 
 
 def _summary(study: SetStudy) -> dict[str, Any]:
-    results: dict[str, Any] = {"n_compounds": len(study.sets.compounds), "sets": _records(study.sets.table)}
+    results: dict[str, Any] = {
+        "n_compounds": len(study.sets.compounds),
+        "sets": study.sets.table.to_dict("records"),
+    }
     if main := next(iter(study.performances.values()), None):
-        results["entropy"] = _records(main.table)
-        results["entropy_on_shared_assays"] = main.shared and _records(main.shared.table)
+        results["entropy"] = main.table.to_dict("records")
+        results["entropy_on_shared_assays"] = main.shared and main.shared.table.to_dict("records")
     if isinstance(study.rates, HitRates):
-        results["hit_rates"] = _records(study.rates.table)
+        results["hit_rates"] = study.rates.table.to_dict("records")
     if study.properties:
-        results |= {"rules": _records(study.properties.rules), "most_alike": study.properties.most_alike}
+        results |= {
+            "rules": study.properties.rules.to_dict("records"),
+            "most_alike": study.properties.most_alike,
+        }
     if study.purchase:
-        results["purchase"] = _records(study.purchase.table)
+        results["purchase"] = study.purchase.table.to_dict("records")
     if study.shapes:
-        results["shapes"] = _records(study.shapes.table)
+        results["shapes"] = study.shapes.table.to_dict("records")
     return results
 
 
@@ -170,7 +176,3 @@ def _sets_section(sets: CompoundSets) -> Section:
         blocks.append(Table("left_out", listed, caption, folded=True))
     blocks.append(Facts(sets.understood))
     return Section("The sets", blocks, warnings=sets.warnings)
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return table.to_dict("records")

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from hitprior.diversity import Shapes
+from hitprior.plot import style
 from hitprior.plot.diversity_shapes import shape_distances, shape_triangles
-from hitprior.plot.diversity_style import property_name
 from hitprior.report.page.blocks import Block, Heading, Note, Paragraph, Picture, Section, Table
 from hitprior.report.sets.space_sections import SIGNIFICANT, TEST_COLUMNS
 from hitprior.runtime.text import quote
@@ -34,7 +34,9 @@ def shape_section(shapes: Shapes) -> Section:
         )
     ]
     scope = (
-        f"in a random sample of up to {of_sets.n_sampled.max():,} a set" if sampled else "over all compounds"
+        f"in a random sample of up to {of_sets.n_sampled.max():,} per set"
+        if sampled
+        else "over all compounds"
     )
     if sampled:
         blocks.append(
@@ -128,7 +130,7 @@ def _correlations(shapes: Shapes) -> list[Block]:
         ),
         Table(
             "shape_correlations",
-            table.assign(descriptor=table.descriptor.map(property_name)),
+            table.assign(descriptor=table.descriptor.map(style.name)),
             "Rank correlations of 2-D descriptors with the PMI ratios and distances. Near 0, a descriptor "
             "says little about shape.",
             columns,

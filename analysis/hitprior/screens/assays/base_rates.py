@@ -84,11 +84,12 @@ class AssayScale:
         if len(blocks) < 2:
             return []
         named = "; ".join(quoted(block, 4) for block in blocks[:_BLOCKS_NAMED])
+        more = "; …" if len(blocks) > _BLOCKS_NAMED else ""
         return [
-            f"The assays form {len(blocks):,} blocks that share no compound ({named}"
-            f"{'; …' * (len(blocks) > _BLOCKS_NAMED)}). Hit rates cannot be compared between the compounds "
-            "of different blocks, because a difference may come from the assays. Estimates take the "
-            "blocks' assays to be alike on average, and an effect that depends on this has a wide interval."
+            f"The assays form {len(blocks):,} blocks that share no compound ({named}{more}). Hit rates "
+            "cannot be compared between the compounds of different blocks, because a difference may come "
+            "from the assays. Estimates take the blocks' assays to be alike on average, and an effect that "
+            "depends on this has a wide interval."
         ]
 
     def rates_of(self, outcomes: pd.DataFrame) -> FloatArray:

@@ -6,7 +6,6 @@ import pandas as pd
 
 from hitprior.chemistry.descriptors import DESCRIPTORS
 from hitprior.chemistry.parents import NO_STRUCTURE
-from hitprior.io.compound_columns import OK
 from hitprior.runtime.advice import advice
 from hitprior.screens.assays.base_rates import AssayScale
 from hitprior.screens.assays.offset_error import with_offsets, without_offsets
@@ -73,7 +72,7 @@ def prepare(
         warnings.append("A table of counts names no assays, so the rules on assays were not applied.")
 
     status = screen.compounds["status"]
-    cleaning.keep_usable("usable rows", (status == OK).to_numpy(), status, "Fix the input.")
+    cleaning.keep_usable("usable rows", (status == "ok").to_numpy(), status, "Fix the input.")
     # Before the descriptors, which a compound with too few tests does not need.
     cleaning.keep_compounds("compounds with an outcome", cleaning.tested > 0, "not tested", "Give outcomes.")
     if (least := protocol.min_tested) > 1:

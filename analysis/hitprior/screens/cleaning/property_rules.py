@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import pandas as pd
 
 from hitprior.chemistry.descriptors import DESCRIPTORS
-from hitprior.io.compound_columns import OK
 from hitprior.runtime.advice import advice
 from hitprior.runtime.text import quoted
 from hitprior.screens.cleaning.attrition import Cleaning
@@ -91,7 +90,7 @@ def _compute_descriptors(cleaning: Cleaning, names: list[str], executor: Executo
     )
     status = described["status"]
     remedy = advice("Check the column taken for structures, and name another with {Layout.smiles_column}.")
-    cleaning.keep_usable("usable structure", (status == OK).to_numpy(), status, remedy)
+    cleaning.keep_usable("usable structure", (status == "ok").to_numpy(), status, remedy)
     return described[names].astype({name: float for name in names if name in DESCRIPTORS})
 
 

@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 
 from hitprior.io import compound_columns, numbers
 from hitprior.io.column_names import matches
-from hitprior.io.compound_columns import OK
 from hitprior.io.database import scratch_database
 from hitprior.io.formats.table import Block, Table
 from hitprior.io.labels import OTHER, UNTESTED, check_labels, describe_coding, read_labels
@@ -238,7 +237,7 @@ class LongTables:
         sources = pd.Categorical.from_codes(
             files, categories=pd.Index([table.name for table in self._tables])
         )
-        return pd.DataFrame({**compounds, "status": OK}), pd.DataFrame({"source": sources, "line": lines})
+        return pd.DataFrame({**compounds, "status": "ok"}), pd.DataFrame({"source": sources, "line": lines})
 
 
 def _assay_of_file(name: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hitprior.io.compound_columns import NUMERIC_ROLES, OK
+from hitprior.io.compound_columns import NUMERIC_ROLES
 from hitprior.runtime.advice import Message, advice
 from hitprior.runtime.text import merged_facts, quote, quoted
 from hitprior.screens.assays.offset_error import without_offsets
@@ -93,7 +93,9 @@ def merge_rows(screen: Screen, first_number: int = 1) -> Screen:
 
     grouped = compounds.groupby(groups)
     united = grouped.first().reset_index(drop=True)
-    united["status"] = compounds["status"].where(compounds["status"] != OK).groupby(groups).first().fillna(OK)
+    united["status"] = (
+        compounds["status"].where(compounds["status"] != "ok").groupby(groups).first().fillna("ok")
+    )
     if screen.kind == "counts":
         united[["n_active", "n_tested"]] = grouped[["n_active", "n_tested"]].sum()
     left_out = {}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from hitprior.io.column_names import matches
-from hitprior.io.compound_columns import OK
 from hitprior.io.formats import open_table
 from hitprior.io.layout import Layout
 from hitprior.io.paths import checksum_files, find_files
@@ -83,7 +82,7 @@ def with_structures(screen: Screen, structures: Screen) -> Screen:
     given = known.reindex(compounds["compound_id"]).reset_index(drop=True)
     if "smiles" in given:
         lacking = compounds["smiles"].isna() if "smiles" in compounds else True
-        replaced = lacking & (compounds["status"] == OK)
+        replaced = lacking & (compounds["status"] == "ok")
         compounds["status"] = compounds["status"].mask(
             replaced, given["status"].fillna(f"its id is not in {file}")
         )

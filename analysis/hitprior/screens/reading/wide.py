@@ -7,7 +7,6 @@ import pandas as pd
 
 from hitprior.io import compound_columns, numbers
 from hitprior.io.assay_columns import read_assays
-from hitprior.io.compound_columns import OK
 from hitprior.io.count_rules import require_valid_counts
 from hitprior.io.formats.table import Block
 from hitprior.io.labels import THRESHOLD_ADVICE, UNTESTED, Labels, describe_coding
@@ -25,9 +24,9 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
         for name, cells in compound_columns.read_identities(block, columns).items()
     }
     facts = compound_columns.describe_roles(columns, block)
-    warnings = list[str]()
+    warnings: list[str] = []
     status = compound_columns.read_status(block, columns)
-    results = dict[str, Results]()
+    results: dict[str, Results] = {}
     kind: Kind
     if "n_active" in columns.roles:
         kind = "counts"
@@ -63,7 +62,7 @@ def read_wide(block: Block, columns: Columns, layout: Layout, decided: dict[str,
     origins = pd.DataFrame(
         {"source": pd.Series(columns.file, range(len(block)), "category"), "line": block.lines}
     )
-    table = pd.DataFrame({**compounds, "status": status.fillna(OK)})
+    table = pd.DataFrame({**compounds, "status": status.fillna("ok")})
     reason = (columns.needs or _no_outcomes(columns)) if kind == "structures" else ""
     return Screen(kind, table, origins, results, understood=facts, warnings=warnings, why_no_outcomes=reason)
 

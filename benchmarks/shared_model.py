@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 import hitprior as hp
 from benchmarks.harness import show
 from hitprior.chemistry.features import BITS, structure_features
-from hitprior.model.fingerprint_rows import N_FOLDS, Fingerprints
+from hitprior.model.fingerprint_rows import Fingerprints
 from hitprior.model.fingerprint_score import FingerprintScore
 
 
@@ -15,18 +15,18 @@ def membership(library: hp.Collection) -> dict[str, float]:
     fingerprints = Fingerprints.of_bits(structure_features(compounds.smiles, [BITS])[BITS].tolist())
     is_member = np.arange(len(compounds)) < 2000
     score = FingerprintScore.train(compounds.assign(n_tested=compounds.n_tested * is_member), fingerprints)
-    own_fold = score.apply(fingerprints)
     bits = (fingerprints.design > 0).astype(float)
     share = bits @ score.weights.any(axis=0) / bits.sum(axis=1)
-    all_folds = (fingerprints.design @ score.weights.T + score.intercepts).sum(axis=1)
-    gap = (all_folds - own_fold) / (N_FOLDS - 1) - own_fold
+    shared = score.pooled().apply(fingerprints)
     # A salt or a stereoisomer of a member is neither a member nor a stranger.
     judged = is_member | ~np.isin(fingerprints.hashes, fingerprints.hashes[is_member])
     hitters = judged & (compounds.n_active > 0).to_numpy()
+    gap = shared - score.apply(fingerprints)
     return {
         "share of bits with a weight": roc_auc_score(is_member[judged], share[judged]),
-        "gap between the folds' scores": roc_auc_score(is_member[judged], np.abs(gap[judged])),
-        "the same, among compounds that hit": roc_auc_score(is_member[hitters], gap[hitters]),
+        "the shared score": roc_auc_score(is_member[judged], shared[judged]),
+        "the same, among compounds that hit": roc_auc_score(is_member[hitters], shared[hitters]),
+        "not shared: the gap between folds, among those": roc_auc_score(is_member[hitters], gap[hitters]),
     }
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
+from itertools import batched
 from threading import RLock
 
 from loky import cpu_count
@@ -62,11 +63,14 @@ def map_slices[T](function: Callable[[slice], T], n_rows: int, size: int) -> Ite
         yield from _pool(available_jobs(), os.getpid()).map(function, slices)
 
 
-def map_each[T, R](function: Callable[[T], R], items: Sequence[T], *, at_once: bool) -> Iterator[R]:
-    """Yield ``function(item)`` in order: ``at_once`` in a thread each, or else in turn, in less memory."""
-    if at_once:
-        return map_slices(lambda one: function(items[one.start]), len(items), 1)
-    return map(function, items)
+def map_each[T, R](function: Callable[[T], R], items: Sequence[T], *, at_once: int) -> Iterator[R]:
+    """Yield ``function(item)`` in order, from at most ``at_once`` threads. A lone item may use them all."""
+    for batch in batched(items, max(at_once, 1)):
+        yield from map_slices(partial(_on_item, function, batch), len(batch), 1)
+
+
+def _on_item[T, R](function: Callable[[T], R], items: Sequence[T], one: slice) -> R:
+    return function(items[one.start])
 
 
 def serial_blas() -> AbstractContextManager[object]:

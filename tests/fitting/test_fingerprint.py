@@ -93,6 +93,26 @@ def test_the_weights_of_a_shared_model_do_not_tell_its_compounds_from_others(bun
     assert roc_auc_score(np.arange(4000) < 2000, shares) < 0.6
 
 
+def test_a_shared_ranker_ranks_alike_and_its_folds_do_not_show_its_hits(bundled, tmp_path):
+    is_member = np.arange(len(bundled.compounds)) % 10 == 0
+    ranker = hp.fit_ranker(bundled.take(is_member))
+    ranker.save(tmp_path / "shared.nc", data=False)
+    shared = hp.load(tmp_path / "shared.nc")
+    is_hitter = bundled.compounds.n_active.to_numpy() > 0
+    hitters = Fingerprints.of_bits(bundled.features[BITS][is_hitter])
+
+    def best_guess(score):
+        by_fold = hitters.design @ score.weights.T + score.intercepts
+        guesses = by_fold.mean(axis=1), (by_fold.mean(axis=1) - score.apply(hitters)).round(6)
+        return max(roc_auc_score(is_member[is_hitter], guess) for guess in guesses)
+
+    assert best_guess(shared.fingerprint) < 0.65 < 0.75 < best_guess(ranker.fingerprint)
+    others = bundled.take(range(1, 20_000, 10))
+    own, theirs = (model.predict(others).hit_rate for model in (ranker, shared))
+    assert theirs.mean() == pytest.approx(own.mean(), rel=0.03)
+    assert theirs.corr(own) > 0.95
+
+
 def test_k_fold_trains_the_score_again_without_each_fold(compounds):
     rows = compounds.assign(series=compounds.smiles.str.startswith("C=C") * 1, n_tested=2)
     fit = hp.fit(rows, [], 0, covariates="fingerprint", family="binomial", prior=hp.Prior())

@@ -14,7 +14,7 @@ AMINE = "NCCc1ccccc1"
 def test_a_compound_scores_the_same_alone_in_a_batch_as_a_salt_and_reloaded(
     fingerprint_model, toxcast, tmp_path
 ):
-    fingerprint_model.save(tmp_path / "model.nc", data=False)
+    fingerprint_model.save(tmp_path / "model.nc")
     alone = hp.rank(fingerprint_model, [AMINE])[RATES].to_numpy()
     for fit, batch in [
         (fingerprint_model, [AMINE, *toxcast.compounds.smiles[:100]]),

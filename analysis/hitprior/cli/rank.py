@@ -108,7 +108,8 @@ def command(
     with (
         computing(jobs, scheduler) as executor,
         nullcontext(out) if stream else replace_on_success(out) as scratch,
-        reusing(read_descriptions(model)),
+        # A report's own compounds come with their descriptions.
+        nullcontext() if candidates == [model] else reusing(read_descriptions(model)),
     ):
         fit = hp.load(model)
         if stream:

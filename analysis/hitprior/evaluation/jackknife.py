@@ -25,7 +25,6 @@ from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import progress
 from hitprior.runtime.text import quoted
 from hitprior.screens.collection import Collection
-from hitprior.screens.outcomes import FEW_OUTCOMES
 from hitprior_models import InputError
 from hitprior_models.arrays import FloatArray
 from hitprior_models.inference.optimise import Optimum, Start, maximise
@@ -35,6 +34,8 @@ from hitprior_models.threads import map_each
 
 FEWEST_GROUPS = 5
 MOST_GROUPS = 25
+# Each refit copies the outcomes. Together, those that run at once then take about 2 GB.
+_OUTCOMES_AT_ONCE = 230_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,7 +134,7 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
     search = _StepwiseSearch(_candidates(fit, library))
     order = search.order(library.compounds, remember=True)
     rows = fit.training_rows()
-    is_small = len(library.outcomes) <= FEW_OUTCOMES
+    at_once = _OUTCOMES_AT_ONCE // len(library.outcomes)
 
     def without(name: str) -> tuple[Optimum, list[str]]:
         rest = library.for_refitting(set(library.assays) - set(assigned[name])).compounds
@@ -144,7 +145,7 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
 
     replicates, orders, warnings = [], {}, []
     with progress("Leaving out assays", len(assigned)) as advance:
-        refits = map_each(without, list(assigned), at_once=is_small)
+        refits = map_each(without, list(assigned), at_once=at_once)
         for name, (optimum, own_order) in zip(assigned, refits, strict=True):
             replicates.append(optimum.coefficients)
             orders[name] = own_order

@@ -1,6 +1,6 @@
 """The Morgan fingerprints of many structures, as a sparse matrix."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from zlib import crc32
 
@@ -10,6 +10,7 @@ from scipy import sparse
 
 from hitprior.chemistry.fingerprints import BIT, N_BITS
 from hitprior_models.arrays import BoolArray, IntArray
+from hitprior_models.threads import map_slices
 
 N_FOLDS = 5
 _BLOCK = 25_000
@@ -42,10 +43,12 @@ class Fingerprints:
     def structures_by_bit(self, rows: BoolArray) -> IntArray:
         """Count the distinct structures that have each bit, among these rows."""
         _, first = np.unique(self.hashes[rows], return_index=True)
-        is_first = np.zeros(len(rows), bool)
-        is_first[np.flatnonzero(rows)[first]] = True
-        counts = (np.bincount(block[is_first[own]].indices, minlength=N_BITS) for own, block in self.blocks())
-        return sum(counts, np.zeros(N_BITS, np.int64))
+        distinct = np.sort(np.flatnonzero(rows)[first])
+
+        def count(block: slice) -> IntArray:
+            return np.bincount(self.design[distinct[block]].indices, minlength=N_BITS)
+
+        return sum(map_slices(count, len(distinct), _BLOCK), np.zeros(N_BITS, np.int64))
 
     @classmethod
     def of_bits(cls, bits: Iterable[bytes | None]) -> "Fingerprints":
@@ -64,10 +67,9 @@ class Fingerprints:
             hashes[first : first + len(rows)] = [crc32(row) if row else -1 for row in rows]
         return cls(sparse.csr_array((shares, columns, starts), shape=(len(stored), N_BITS)), hashes)
 
-    def blocks(self) -> Iterator[tuple[slice, sparse.csr_array]]:
-        """Yield the rows in blocks, for work that would otherwise copy them all."""
-        for start in range(0, max(len(self.hashes), 1), _BLOCK):
-            yield slice(start, start + _BLOCK), self.design[start : start + _BLOCK]
+    def map_blocks[T](self, function: Callable[[sparse.csr_array], T]) -> list[T]:
+        """Apply a function to the rows in blocks, where it would otherwise copy them all."""
+        return list(map_slices(lambda rows: function(self.design[rows]), max(len(self.hashes), 1), _BLOCK))
 
 
 def _unit_rows(rows: Sequence[bytes]) -> sparse.csr_array:

@@ -65,15 +65,14 @@ class FingerprintScore:
         """Return the share of each structure's fragments that were common in training."""
         if self.common_bits is None:
             return np.full(len(fingerprints.hashes), np.nan)
-        shares = np.concatenate(
-            [block.power(2) @ (1.0 * self.common_bits) for _, block in fingerprints.blocks()]
-        )
+        is_common = self.common_bits.astype(float)
+        shares = np.concatenate(fingerprints.map_blocks(lambda block: block.power(2) @ is_common))
         return np.where(fingerprints.hashes < 0, np.nan, shares.round(3))
 
     def apply(self, fingerprints: Fingerprints) -> FloatArray:
         """Return the score of each fingerprint, or NaN where there is none."""
         folds = fingerprints.folds
-        by_fold = np.vstack([block @ self.weights.T for _, block in fingerprints.blocks()]) + self.intercepts
+        by_fold = np.vstack(fingerprints.map_blocks(lambda block: block @ self.weights.T)) + self.intercepts
         return np.where(folds >= 0, by_fold[np.arange(len(folds)), folds], np.nan)
 
     def __repr__(self) -> str:

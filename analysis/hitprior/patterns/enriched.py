@@ -13,9 +13,11 @@ from scipy import sparse, stats
 
 from hitprior.chemistry.batches import map_structures
 from hitprior.chemistry.depiction import Drawing, svg_of
+from hitprior.chemistry.features import BITS
 from hitprior.chemistry.fingerprints import N_BITS, fragments_of_bit
 from hitprior.chemistry.parents import parent
 from hitprior.fitting.ranker import Ranker
+from hitprior.model.terms.structure_score import fingerprints_of
 from hitprior.patterns.excess import Expected
 from hitprior.ranking.candidates import CandidateSource
 from hitprior.ranking.deck import Deck
@@ -111,45 +113,39 @@ def chemotypes(
     """
     require_fraction("fdr", fdr)
     ends = interval_ends(prob)
-    deck = Deck.of(ranker, library, executor)
-    if deck.rows.outcomes is None or not deck.rows.has_structures:
+    library = Deck.of(ranker, library, executor).rows
+    if library.outcomes is None or not library.has_structures:
         raise InputError("Chemotypes need structures, and outcomes assay by assay.")
-    table = deck.rows.compounds
-    deck = Deck(
-        ranker,
-        deck.rows.take((table["status"] == "ok") & (table["n_tested"] > 0) & (deck.fingerprints.hashes >= 0)),
+    table = library.compounds
+    library = library.take(
+        (table["status"] == "ok") & (table["n_tested"] > 0) & library.features[BITS].notna()
     )
-    null = Expected.of(ranker, deck.rows)
+    null = Expected.of(ranker, library)
     if null.by_group.shape[1] < 2:
         return Chemotypes(
             pd.DataFrame(columns=_COLUMNS), [], ["Chemotypes are judged in two or more unlike assays."]
         )
-    scaffold, scaffolds = pd.factorize(deck.rows.features["scaffold"].replace("", None))
-    has_rings = np.flatnonzero(scaffold >= 0)
-    by_scaffold = sparse.csr_array(
-        (np.ones(len(has_rings), bool), np.array([scaffold[has_rings], has_rings], np.int32)),
-        (len(scaffolds), len(deck)),
-    )
-    members = sparse.vstack([deck.fingerprints.design.astype(bool, copy=False).T.tocsr(), by_scaffold], "csr")
+    scaffold, scaffolds = pd.factorize(library.features["scaffold"].replace("", None))
+    members = _members(library, scaffold)
     tried = np.flatnonzero(np.diff(members.indptr) >= _FEWEST_COMPOUNDS)
     pieces = np.array_split(tried, min(members.nnz // _MEMBERS_AT_A_TIME, len(tried)) or 1)
     tests = pd.concat([null.test(members[piece], ends) for piece in pieces]).set_axis(tried)
     passes = (stats.false_discovery_control(tests["p"]) <= fdr) & (tests["lower"] > _LEAST_RATIO)
     rows = []
     drawings = []
-    is_covered = np.zeros(len(deck), bool)
+    is_covered = np.zeros(len(null.hits), bool)
     for number in tests[passes].sort_values(["p", "ratio"], ascending=[True, False]).index:
         own = members.indices[members.indptr[number] : members.indptr[number + 1]]
         if null.hits[own] @ is_covered[own] > null.hits[own].sum() / 2:
             continue
         own = own[np.argsort(-null.hits[own], kind="stable")]
         if number < N_BITS:
-            own, smiles, drawing = _fragment(deck.rows.compounds["smiles"], own, number)
+            own, smiles, drawing = _fragment(library.compounds["smiles"], own, number)
         else:
             smiles = scaffolds[number - N_BITS]
             drawing = svg_of(Chem.MolFromSmiles(smiles), {})
         row = null.test(
-            sparse.csr_array((np.ones(len(own), bool), own, [0, len(own)]), (1, len(deck))), ends
+            sparse.csr_array((np.ones(len(own), bool), own, [0, len(own)]), (1, len(null.hits))), ends
         ).iloc[0]
         if (
             len(own) >= _FEWEST_COMPOUNDS
@@ -157,12 +153,23 @@ def chemotypes(
             and row["p"] <= tests["p"][passes].max()
         ):
             kind = "substructure" if number < N_BITS else "scaffold"
-            rows.append({"kind": kind, "smiles": smiles, **row, **_describe(deck.rows, own, null)})
+            rows.append({"kind": kind, "smiles": smiles, **row, **_describe(library, own, null)})
             drawings.append(drawing)
             is_covered[own] = True
         if len(rows) == _MOST_LISTED:
             break
     return Chemotypes(pd.DataFrame(rows, columns=_COLUMNS).astype({"n_active": int}), drawings, [])
+
+
+def _members(library: Compounds, scaffold: IntArray) -> sparse.csr_array:
+    """Return chemotypes × compounds: a row for each bit of the fingerprint, and then for each scaffold."""
+    by_bit = fingerprints_of(library).design.astype(bool, copy=False).T.tocsr()
+    has_rings = np.flatnonzero(scaffold >= 0)
+    cells = np.array([scaffold[has_rings], has_rings], np.int32)
+    by_scaffold = sparse.csr_array(
+        (np.ones(len(has_rings), bool), cells), (scaffold.max() + 1, len(scaffold))
+    )
+    return sparse.vstack([by_bit, by_scaffold], "csr")
 
 
 def _fragment(smiles: pd.Series, rows: IntArray, bit: int) -> tuple[IntArray, str, Drawing]:

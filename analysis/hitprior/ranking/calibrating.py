@@ -206,7 +206,7 @@ def _structure_scores(
     scores = slopes @ variables
     weights = slopes[-1].tolist()
     if fingerprints is not None:
-        mean_row = sum(block.sum(axis=0, dtype=float) for _, block in fingerprints.blocks()) / len(encoded)
+        mean_row = sum(fingerprints.map_blocks(lambda block: block.sum(axis=0, dtype=float))) / len(encoded)
         # A fold's own intercept falls as the hits of the compounds left out rise, and so would mislead.
         centred = [replace(score, intercepts=-score.weights @ mean_row) for score in learned if score]
         parts = np.array([score.apply(fingerprints) for score in centred])

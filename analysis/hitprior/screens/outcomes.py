@@ -17,9 +17,7 @@ from hitprior_models.arrays import FloatArray, IntArray
 from hitprior_models.kernels.pairs import count_pairs, recoded_pairs, sum_over_partners
 from hitprior_models.threads import map_slices
 
-# Up to this many outcomes, each thread can work on a copy. Beyond it, the threads share each pass over them.
-FEW_OUTCOMES = 20_000_000
-_MOST_SLICES = 4
+_PAIRS_IN_A_SLICE = 2**23
 # So that it fits a cell of a spreadsheet.
 _LONGEST_TEXT = 30_000
 
@@ -135,13 +133,11 @@ def mean_over_assays(outcomes: pd.DataFrame, values: FloatArray) -> FloatArray:
 
 def _sum_over_partners(outcomes: pd.DataFrame, owner: str, partner: str, values: FloatArray) -> FloatArray:
     owners, partners, size = codes(outcomes, owner), codes(outcomes, partner), size_of(outcomes, owner)
-    n_slices = _MOST_SLICES if len(outcomes) > FEW_OUTCOMES else 1
-    sums = map_slices(
-        lambda pairs: sum_over_partners(owners[pairs], partners[pairs], values, size),
-        len(outcomes),
-        len(outcomes) // n_slices + 1,
-    )
-    return sum(sums, np.zeros(size))
+
+    def sums(pairs: slice) -> FloatArray:
+        return sum_over_partners(owners[pairs], partners[pairs], values, size)
+
+    return sum(map_slices(sums, len(outcomes), _PAIRS_IN_A_SLICE), np.zeros(size))
 
 
 def _recoded(outcomes: pd.DataFrame, compounds: IntArray, assays: IntArray) -> tuple[np.ndarray, ...]:

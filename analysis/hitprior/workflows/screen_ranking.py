@@ -64,16 +64,16 @@ def run_ranking(study: Study, timed: Stopwatch, executor: Executor | None) -> Ra
     with timed("backtest"):
         if isinstance(result := attempt(backtest), Backtest):
             ranker, posterior = result.annotate(ranker), result.annotate(posterior)
+    # These are the training rows, so no predictor is computed again.
+    whole = as_candidates(replace(library, computed=ranker.computed_predictors), ranker)
+    with timed("chemotypes and assays"):
+        enriched = attempt(lambda: chemotypes(ranker, whole))
+        assays = attempt(lambda: assay_summary(ranker, whole))
     with timed("ranking"):
-        # These are the training rows, so no predictor is computed again.
-        whole = as_candidates(replace(library, computed=ranker.computed_predictors), ranker)
         ranked = rank(ranker, whole, threshold=options.threshold)
         frequent = FrequentHitters.of(ranker, ranked, options.fdr, options.threshold)
         is_first = (ranked["rank"] <= _FIRST).fillna(False)
         shares = explain(ranker, ranked[is_first | ranked.index.isin(frequent.table.index[:_MOST_EXPLAINED])])
-    with timed("chemotypes and assays"):
-        enriched = attempt(lambda: chemotypes(ranker, whole))
-        assays = attempt(lambda: assay_summary(ranker, whole))
     follow_up = options.confirmatory
     return RankingStudy(
         backtest=result,

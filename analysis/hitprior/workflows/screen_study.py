@@ -70,7 +70,7 @@ class Study:
     """Every result of the report but the ranking.
 
     ``by_bic`` holds the scan's converged models and the one without descriptors, best first.
-    ``compared`` holds the fits of ``comparison``, by their names there.
+    ``compared`` holds the fits of ``comparison``, by their names there and without their rows.
     """
 
     library: Collection
@@ -139,7 +139,8 @@ def run_study(library: Collection, options: ReportOptions, timed: Stopwatch) -> 
     with timed("other posteriors"):
         compared = _compared_fits(library, posterior, by_bic, options)
     with timed("LOO and WAIC"):
-        comparison = compare(compared)
+        comparison, tails = compare(compared), _tails(compared)
+    compared = {name: fit.without_data() for name, fit in compared.items()}
     with timed("checks"):
         checks, prior_checks = (check(posterior, prior=prior, seed=seed) for prior in (False, True))
         sensitivity = attempt(lambda: prior_sensitivity(posterior))
@@ -158,7 +159,7 @@ def run_study(library: Collection, options: ReportOptions, timed: Stopwatch) -> 
         jackknife=over_assays,
         compared=compared,
         comparison=comparison,
-        tails=_tails(compared),
+        tails=tails,
         checks=checks,
         prior_checks=prior_checks,
         sensitivity=sensitivity,

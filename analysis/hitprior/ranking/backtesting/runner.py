@@ -34,11 +34,12 @@ from hitprior.ranking.calibrating import default_descriptors, fit_ranker
 from hitprior.runtime.display import Summarised, Summary
 from hitprior.runtime.progress import hidden_progress, progress
 from hitprior.screens.collection import Collection
-from hitprior.screens.outcomes import FEW_OUTCOMES
 from hitprior_models import ConvergenceWarning, InputError
 from hitprior_models.threads import map_each
 
 _METRICS = ["auc", "enrichment_1", "enrichment_10", "hits_in_top_10", "log_score"]
+# Each split copies the outcomes and the fingerprints. Together, those that run at once then take about 2 GB.
+_OUTCOMES_AT_ONCE = 100_000_000
 _PAPER_DESCRIPTORS = ("logp", "fsp3", "heavy_atoms")
 
 
@@ -205,13 +206,13 @@ def run_backtest(
             return error
 
     evaluations, failures, warnings = {}, [], []
-    is_small = library.compounds["n_tested"].sum() <= FEW_OUTCOMES
+    at_once = _OUTCOMES_AT_ONCE // int(library.compounds["n_tested"].sum())
     # Each evaluation tells of its own fits that did not converge.
     with (
         progress("Backtest", len(keys)) as advance,
         catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        for (setting, split), found in zip(keys, map_each(evaluate, keys, at_once=is_small), strict=True):
+        for (setting, split), found in zip(keys, map_each(evaluate, keys, at_once=at_once), strict=True):
             if isinstance(found, InputError):
                 failures.append(found)
                 warnings.append(f"Split {split} is left out for {setting}: {found}")

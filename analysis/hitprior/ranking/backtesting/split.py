@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -52,8 +53,9 @@ class Evaluation:
 class Split:
     """The same compounds in the history and in the future, with those to learn from and to evaluate on."""
 
+    library: Collection
+    held_out: Sequence[str]
     history: Collection
-    future: Compounds
     training: BoolArray
     evaluated: BoolArray
 
@@ -61,14 +63,20 @@ class Split:
     def of(cls, library: Collection, held_out: Sequence[str], unseen: BoolArray | None) -> "Split":
         """Split the assays. If compounds are marked ``unseen``, learn from the rest and evaluate on those."""
         history = library.for_refitting(set(library.assays) - set(held_out))
-        future = Compounds.with_assays(library, held_out)
-        training, evaluated = (part.compounds["n_tested"].to_numpy() > 0 for part in (history, future))
+        past_tests = history.compounds["n_tested"].to_numpy()
+        training = past_tests > 0
+        evaluated = library.compounds["n_tested"].to_numpy() > past_tests
         if library.has_structures:
             usable = library.features["scaffold"].notna().to_numpy()
             training, evaluated = training & usable, evaluated & usable
         if unseen is not None:
             training, evaluated = training & ~unseen, evaluated & unseen
-        return cls(history, future, training, evaluated)
+        return cls(library, held_out, history, training, evaluated)
+
+    @cached_property
+    def future(self) -> Compounds:
+        """The held-out outcomes. They are copied only when the fits no longer need the memory."""
+        return Compounds.with_assays(self.library, self.held_out)
 
     def evaluate(self, fitters: Mapping[str, Fitter]) -> Evaluation:
         """Fit the models, and measure them and their baselines on the same compounds."""

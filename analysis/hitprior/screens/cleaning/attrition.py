@@ -6,6 +6,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from hitprior.screens.cleaning.replicates import with_counts
+from hitprior.screens.compounds import Compounds
+from hitprior.screens.outcomes import counts, from_results
 from hitprior.screens.screen import Results, Screen
 from hitprior_models import InputError
 from hitprior_models.arrays import BoolArray, IntArray
@@ -70,14 +73,14 @@ class Cleaning:
         self.keep_compounds(rule, keep, reasons, remedy)
         self.faults.update(self._removed[-1]["reason"].value_counts().to_dict())
 
-    def results_of(self, rows: BoolArray) -> dict[str, Results]:
-        """Return the results of these compounds in the assays that are left, with rows counted among them."""
-        positions = (np.cumsum(rows) - 1).astype(np.int32)
-        found = {}
-        for name in self.assays:
-            results = self.results[name].where(rows[self.results[name].rows])
-            found[name] = Results(positions[results.rows], results.labels)
-        return found
+    def with_records(self, compounds: pd.DataFrame) -> Compounds:
+        """Return every compound of the screen, with its outcomes in the assays that are left."""
+        if self.screen.kind == "counts":
+            return Compounds(compounds=compounds)
+        outcomes = from_results({name: self.results[name] for name in self.assays}, compounds["compound_id"])
+        return Compounds(
+            compounds=with_counts(compounds, *counts(outcomes, "compound_id")), outcomes=outcomes
+        )
 
     def attrition(self) -> pd.DataFrame:
         """Return what each rule removed, and what it left."""

@@ -1,6 +1,7 @@
 """Apply a protocol to a screen."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 
 import pandas as pd
 
@@ -10,16 +11,10 @@ from hitprior.runtime.advice import advice
 from hitprior.screens.assays.base_rates import AssayScale
 from hitprior.screens.assays.offset_error import with_offsets, without_offsets
 from hitprior.screens.cleaning.attrition import Cleaning
-from hitprior.screens.cleaning.property_rules import apply_property_rules
-from hitprior.screens.cleaning.replicates import (
-    active_or_inactive,
-    at_common_concentration,
-    by_majority,
-    with_counts,
-)
+from hitprior.screens.cleaning.property_rules import Described, apply_property_rules
+from hitprior.screens.cleaning.replicates import active_or_inactive, at_common_concentration, by_majority
 from hitprior.screens.collection import Collection
 from hitprior.screens.compounds import Compounds
-from hitprior.screens.outcomes import counts, from_results
 from hitprior.screens.protocol import Protocol
 from hitprior.screens.screen import NO_ID, Screen
 from hitprior_models import InputError
@@ -93,11 +88,11 @@ def prepare(
             f"{n_unusable:,} of {len(screen.compounds):,} compounds could not be used, most often "
             f"({count:,}) for this reason: {reason}.{hint}"
         )
-    kept = _with_records(cleaning, properties.compounds.drop(columns="status"), cleaning.kept)
-    scale = None
-    compounds, outcomes = kept.compounds, kept.outcomes
     has_enough = (cleaning.tested >= protocol.min_tested) | (protocol.min_tested <= 1)
-    aside = ~cleaning.kept & has_enough & (status != NO_ID).to_numpy()
+    is_aside = ~cleaning.kept & has_enough & (status != NO_ID).to_numpy()
+    kept, set_aside = _kept_and_aside(cleaning, properties, is_aside)
+    scale = None
+    compounds, outcomes = kept.compounds.drop(columns="status"), kept.outcomes
     if not protocol.assay_offset:
         compounds = without_offsets(compounds)
     elif outcomes is not None:
@@ -113,7 +108,7 @@ def prepare(
         outcomes=outcomes,
         attrition=cleaning.attrition(),
         rejected=cleaning.rejected(),
-        set_aside=_with_records(cleaning, screen.compounds, aside) if aside.any() else None,
+        set_aside=set_aside,
         protocol=protocol,
         sources=screen.sources,
         assay_scale=scale,
@@ -129,12 +124,17 @@ def prepare(
     )
 
 
-def _with_records(cleaning: Cleaning, compounds: pd.DataFrame, rows: BoolArray) -> Compounds:
-    table = compounds[rows].reset_index(drop=True)
-    if cleaning.screen.kind == "counts":
-        return Compounds(compounds=table)
-    outcomes = from_results(cleaning.results_of(rows), table["compound_id"])
-    return Compounds(compounds=with_counts(table, *counts(outcomes, "compound_id")), outcomes=outcomes)
+def _kept_and_aside(
+    cleaning: Cleaning, described: Described, is_aside: BoolArray
+) -> tuple[Compounds, Compounds | None]:
+    whole = cleaning.with_records(described.compounds)
+    if not is_aside.any():
+        return whole.take(cleaning.kept), None
+    aside = whole.take(is_aside)
+    # Some of these were removed before their descriptors were computed.
+    return whole.take(cleaning.kept), replace(
+        aside, compounds=aside.compounds.drop(columns=described.computed)
+    )
 
 
 def _apply_assay_rules(cleaning: Cleaning, protocol: Protocol) -> None:

@@ -43,7 +43,7 @@ def fits() -> None:
     table = pd.read_parquet(data_folder() / "tables" / "toxcast.parquet").head(2000) if quick() else table
     first, *later = (measure(lambda: hp.fit(table, DESCRIPTORS, 4)) for _ in range(6))
     ours = sorted(later, key=lambda run: run.seconds)[2]
-    peers = {"R optim": (fit_in_r("optim", table), 40), "VGAM": (fit_in_r("vgam", table), 100)}
+    peers = {"R optim": (fit_in_r("optim", table), 60), "VGAM": (fit_in_r("vgam", table), 100)}
     stock, compile_seconds = find_map(table)
     rows = [
         {

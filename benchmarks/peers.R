@@ -1,5 +1,6 @@
 # The degree-4 MLE in R: Rscript peers.R optim|vgam ROWS.csv START.csv. Prints the seconds and the log-likelihood.
-# Both peers get an orthonormal basis and hitprior's own starting values, whose time is not counted.
+# Both peers get an orthonormal basis. optim starts from the moments of the observed rates, and VGAM from
+# hitprior's own starting values, whose time is not counted.
 
 arguments <- commandArgs(trailingOnly = TRUE)
 rows <- read.csv(arguments[2])
@@ -12,6 +13,11 @@ started <- proc.time()[["elapsed"]]
 standardised <- scale(as.matrix(rows[c("logp", "fsp3", "heavy_atoms")]))
 monomials <- cbind(1, poly(standardised, degree = 4, raw = TRUE))
 design <- monomials %*% solve(chol(crossprod(monomials) / length(y)))
+if (arguments[1] == "optim") {
+  rate <- mean(y / n)
+  total <- rate * (1 - rate) / var(y / n) - 1
+  start <- matrix(log(c(rate, 1 - rate) * total), length(y), 2, byrow = TRUE)
+}
 theta <- crossprod(design, start) / length(y)
 
 if (arguments[1] == "optim") {

@@ -1,6 +1,7 @@
 """The report on the bundled screen, in units of a plain RDKit loop: fresh, and again with one more assay."""
 
 import json
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,12 @@ def steps(folder: Path) -> dict[str, float]:
     return json.loads((folder / "timings.json").read_text())
 
 
+def core_seconds() -> float:
+    """Return the processor time of all the commands that have ended."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def main(scratch: Path) -> None:
     table, out = pd.read_csv(BUNDLED, nrows=1500 if quick() else None), scratch / "report"
     table.to_csv(scratch / "whole.csv", index=False)
@@ -25,6 +32,7 @@ def main(scratch: Path) -> None:
     run(COMMAND, "report", scratch / "head.csv", "--out", scratch / "head")
     loop, rows, times = measure(lambda: plain_loop(table.smiles.tolist())).seconds, [], {}
     for work, name, target in [("a fresh report", "whole", 3), ("again, with one more assay", "more", 1.5)]:
+        before = core_seconds()
         measured = run(COMMAND, "report", scratch / f"{name}.csv", "--out", out)
         times[work] = steps(out)
         rows.append(
@@ -33,6 +41,7 @@ def main(scratch: Path) -> None:
                 "seconds": measured.seconds,
                 "loops": measured.seconds / loop,
                 "target": target,
+                "core-seconds": core_seconds() - before,
                 "peak GB": measured.peak_gb,
                 "page MB": (out / "report.html").stat().st_size / 1e6,
             }

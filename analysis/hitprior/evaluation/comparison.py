@@ -1,7 +1,7 @@
 """One table that compares models."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from math import nan
 from typing import Any
@@ -32,7 +32,10 @@ class Comparison(AnnotatedTable):
     title = "Models, best first"
 
     def __repr__(self) -> str:
-        return replace(self.heading(), table=pd.DataFrame(self)).text()
+        rows = self.to_string(
+            line_width=110, float_format=lambda value: f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
+        )
+        return f"{self.heading().text()}\n{rows}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,6 +46,6 @@ if __name__ == "__main__":
     compounds = pd.read_parquet(data_folder() / "tables" / "pubchem25.parquet")
     compounds = compounds.sample(5000 if quick() else 130_000, random_state=0)
     # lme4 multiplies a factor for each compound, and at the full size the product underflows.
-    runs = [*((peer, compounds) for peer in PEERS), ("glmer", compounds.head(50_000))]
+    runs = [*((peer, compounds) for peer in PEERS), ("glmer", compounds.head(10_000))]
     show("MLE from a table", [against(*run) for run in runs])
     show("The same compounds with a group", [with_levels(compounds, size) for size in (30, 3000)])

@@ -57,7 +57,7 @@ def test_a_signed_screen_gets_every_section_and_names_stay_text(run, tmp_path):
     assert list(summary["inputs"]) == ["screen.csv"]
     assert any(finding.startswith(f'Added to "{MARKUP}", 50 compounds') for finding in summary["findings"])
     assert MARKUP not in page
-    assert "random sample of up to 4 a set" in page
+    assert "random sample of up to 4 per set" in page
     assert f"'{FORMULA}" in (tmp_path / "out" / "tables" / "entropy_binary.csv").read_text(encoding="utf-8")
     figures = {path.stem for path in (tmp_path / "out" / "figures").iterdir()}
     assert figures >= {

@@ -53,8 +53,9 @@ class _Filters:
     def possible(self, mol: Chem.Mol) -> list[int]:
         """Return the numbers of the filters for which the molecule has enough bonds of every kind."""
         orders = Chem.GetAdjacencyMatrix(mol, useBO=True, prefix="order")
-        types = 2 * np.array(rdMolDescriptors.GetConnectivityInvariants(mol)) + (orders == 1.5).any(axis=0)
-        for index, atom_type in enumerate(types := types.tolist()):
+        is_aromatic = (orders == 1.5).any(axis=0)
+        types = (2 * np.array(rdMolDescriptors.GetConnectivityInvariants(mol)) + is_aromatic).tolist()
+        for index, atom_type in enumerate(types):
             if atom_type not in self._matches_by_type:
                 self._matches_by_type[atom_type] = self._matches(mol.GetAtomWithIdx(index))
         atoms = np.array([self._matches_by_type[atom_type] for atom_type in types])
@@ -81,6 +82,5 @@ def _kind(bond: Chem.Bond) -> tuple[tuple[float, ...], tuple[str, ...]]:
     queries = [
         atom.GetSmarts().strip("[]").partition(";")[0] for atom in (bond.GetBeginAtom(), bond.GetEndAtom())
     ]
-    return tuple(orders), tuple(
-        sorted(f"[{query}]" if _SIMPLE_QUERY.fullmatch(query) else "*" for query in queries)
-    )
+    ends = sorted(f"[{query}]" if _SIMPLE_QUERY.fullmatch(query) else "*" for query in queries)
+    return tuple(orders), tuple(ends)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import nan
-from threading import Semaphore
 
 import numpy as np
 import pandas as pd
@@ -35,8 +34,8 @@ from hitprior_models.threads import map_each
 
 FEWEST_GROUPS = 5
 MOST_GROUPS = 25
-# A refit copies the outcomes to find its offsets. The copies that exist at once take about 1 GB.
-_OUTCOMES_AT_ONCE = 120_000_000
+# Each refit copies the outcomes. Together, those that run at once then take about 2 GB.
+_OUTCOMES_AT_ONCE = 230_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,11 +134,10 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
     search = _StepwiseSearch(_candidates(fit, library))
     order = search.order(library.compounds, remember=True)
     rows = fit.training_rows()
-    copies = Semaphore(max(_OUTCOMES_AT_ONCE // len(library.outcomes), 1))
+    at_once = _OUTCOMES_AT_ONCE // len(library.outcomes)
 
     def without(name: str) -> tuple[Optimum, list[str]]:
-        with copies:
-            rest = library.for_refitting(set(library.assays) - set(assigned[name])).compounds
+        rest = library.for_refitting(set(library.assays) - set(assigned[name])).compounds
         try:
             return maximise(_with_counts(full, fit.spec, rows, rest), fit.optimum), search.order(rest)
         except InputError as error:
@@ -147,7 +145,7 @@ def jackknife(fit: Fit, library: Collection, groups: Mapping[str, Sequence[str]]
 
     replicates, orders, warnings = [], {}, []
     with progress("Leaving out assays", len(assigned)) as advance:
-        refits = map_each(without, list(assigned), at_once=len(assigned))
+        refits = map_each(without, list(assigned), at_once=at_once)
         for name, (optimum, own_order) in zip(assigned, refits, strict=True):
             replicates.append(optimum.coefficients)
             orders[name] = own_order

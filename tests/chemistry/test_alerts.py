@@ -17,7 +17,7 @@ def test_the_screen_changes_no_verdict_of_rdkits_catalogue():
     assert all(expected[: len(known)])
 
 
-def test_nor_does_it_on_toxcast(data_dir):
+def test_the_screen_changes_no_verdict_on_toxcast(data_dir):
     # ToxCast has dyes, metals and charges that the bundled screen lacks.
     smiles = pd.read_csv(data_dir / "screens" / "toxcast_data.csv.gz", usecols=["smiles"]).smiles[::4]
     catalogue = FilterCatalog(FilterCatalogParams.FilterCatalogs.PAINS)

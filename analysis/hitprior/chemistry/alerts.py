@@ -17,10 +17,10 @@ from rdkit.Chem.FilterCatalog import FilterCatalog, FilterCatalogParams
 
 from hitprior_models.arrays import BoolArray
 
-# What an atom's Morgan invariant and aromaticity decide: element, neighbours, hydrogens, charge and ring.
+# Queries that depend only on an atom's Morgan invariant and aromaticity, so that their answers can be cached.
 _SIMPLE_QUERY = re.compile(r"(#\d+|[HX]\d|R(?!\d)|Cl|Br|[CNOSFIcnos!&,+*])+")
 _ORDERS = {"-": 1, ":": 1.5, "=": 2, "#": 3}
-_HALF_ORDERS = np.arange(13) / 2
+_ALL_ORDERS = np.arange(13) / 2
 
 
 def pains(mol: Chem.Mol) -> str:
@@ -46,7 +46,7 @@ class _Filters:
         self._needed_kinds = np.array([kinds[kind] for need in needs for kind in need])
         self._needed_counts = np.array([count for need in needs for count in need.values()])
         self._starts = np.cumsum([0, *map(len, needs[:-1])])
-        self._allows_order = np.transpose([np.isin(_HALF_ORDERS, orders) for orders, _ in kinds]).copy()
+        self._allows_order = np.transpose([np.isin(_ALL_ORDERS, orders) for orders, _ in kinds]).copy()
         self._ends = [list(map(Chem.AtomFromSmarts, ends)) for _, ends in kinds]
         self._matches_by_type: dict[int, BoolArray] = {}
 
@@ -77,7 +77,7 @@ _filters = cache(_Filters)
 def _kind(bond: Chem.Bond) -> tuple[tuple[float, ...], tuple[str, ...]]:
     """Return the orders that a pattern's bond allows, and the simple part of the query at each end."""
     symbols = (bond.GetSmarts() or "-,:").partition("&")[0]
-    orders = _HALF_ORDERS if symbols == "~" else [_ORDERS[symbol] for symbol in symbols.split(",")]
+    orders = _ALL_ORDERS if symbols == "~" else [_ORDERS[symbol] for symbol in symbols.split(",")]
     # A semicolon is the weakest "and", so what stands before it must hold.
     queries = [
         atom.GetSmarts().strip("[]").partition(";")[0] for atom in (bond.GetBeginAtom(), bond.GetEndAtom())

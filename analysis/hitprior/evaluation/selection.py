@@ -20,7 +20,7 @@ from hitprior_models import InputError
 from hitprior_models.inference.optimise import MAX_ITERATIONS
 
 _STEP_COLUMNS = ["descriptor", "score", "gain", "runner_up", "margin", "tie", "method"]
-_NO_DESCRIPTORS = ["n_active", "n_tested", "assay_offset"]
+_NOT_DESCRIPTORS = ["n_active", "n_tested", "assay_offset"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -155,7 +155,7 @@ def standard_descriptors(library: Collection, covariates: Sequence[str]) -> list
     present = [name for name in DESCRIPTORS if name in compounds and name not in covariates]
     if varying := [name for name in present if np.ptp(compounds[name].to_numpy(float)) > 0]:
         return varying
-    numeric = compounds.select_dtypes("number").columns.difference([*_NO_DESCRIPTORS, *DESCRIPTORS])
+    numeric = compounds.select_dtypes("number").columns.difference([*_NOT_DESCRIPTORS, *DESCRIPTORS])
     remedy = (
         advice("Name some with {ReportOptions.descriptors}; there are ") + f"{quoted(numeric)}."
         if len(numeric)

@@ -57,7 +57,7 @@ class FingerprintScore:
         return score
 
     def pooled(self) -> "FingerprintScore":
-        """Give every fold the mean weights. The gap between the folds' scores shows a training hit."""
+        """Return the score with its folds averaged, since their differences reveal the training hits."""
         weights = np.tile(self.weights.mean(axis=0), (N_FOLDS, 1))
         return replace(self, weights=weights, intercepts=np.full(N_FOLDS, self.intercepts.mean()))
 

@@ -143,9 +143,12 @@ class Split:
                 problems.append(f"the fit of {name} did not converge.")
             rows = replace(on_model_scale(self.history, fitted), outcomes=None).take(self.evaluated)
             before, after = mean_rates(Prediction.of(fitted, rows).with_history(rows.compounds))
-            rates |= {name: self._in_place(after), WITHOUT_HISTORY[name]: self._in_place(before)}
+            rates |= {
+                name: self._for_all_compounds(after),
+                WITHOUT_HISTORY[name]: self._for_all_compounds(before),
+            }
             if name == RANKER and fitted.fingerprint is not None:
-                similarity = self._in_place(fitted.fingerprint.similarity(fingerprints_of(rows)))
+                similarity = self._for_all_compounds(fitted.fingerprint.similarity(fingerprints_of(rows)))
         return rates, similarity, problems
 
     def baseline_scores(self) -> dict[str, FloatArray]:
@@ -157,7 +160,7 @@ class Split:
             scores["PAINS"] = (self.history.features["pains_filter"].fillna("") != "").to_numpy(float)
         return scores
 
-    def _in_place(self, values: FloatArray) -> FloatArray:
+    def _for_all_compounds(self, values: FloatArray) -> FloatArray:
         """Return the evaluated compounds' values among all compounds, with NaN for the others."""
         whole = np.full(len(self.evaluated), np.nan)
         whole[self.evaluated] = values

@@ -123,9 +123,9 @@ def _odds_ratios(outcomes: pd.DataFrame, tested: IntArray) -> FloatArray:
     """
     hits = hits_in(outcomes)
     n_hits = counts(outcomes, "compound_id")[0]
-    # A copy without the other compounds saves time, and is worth its memory where they are the majority.
-    are_few = np.count_nonzero(n_hits) < len(n_hits) / 2
-    of_hitters = of_compounds(outcomes, np.flatnonzero(n_hits), recode=False) if are_few else outcomes
+    # Compounds without a hit add nothing. Leaving them out takes a copy, which pays only if most have none.
+    hitters_are_few = np.count_nonzero(n_hits) < len(n_hits) / 2
+    of_hitters = of_compounds(outcomes, np.flatnonzero(n_hits), recode=False) if hitters_are_few else outcomes
     ratios = prior_ratios = np.ones(len(tested))
     n_tested = sum_over_assays(outcomes, ratios)
     for _ in range(_ROUNDS if len(outcomes) else 0):

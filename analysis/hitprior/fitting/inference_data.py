@@ -22,7 +22,9 @@ _ORIGIN_OF_DRAWS = {
 }
 
 
-def inference_data(training: Training, regression: Regression, estimate: Estimate, seed: int) -> xr.DataTree:
+def inference_data(
+    training: Training, regression: Regression, estimate: Estimate, seed: int, with_rows: bool
+) -> xr.DataTree:
     """Return the groups of a fit's ``idata``."""
     draws, optimum = estimate.draws, estimate.optimum
     if estimate.method != "nuts" and not estimate.diagnostics.converged:
@@ -36,7 +38,7 @@ def inference_data(training: Training, regression: Regression, estimate: Estimat
         ),
         "optimum": optimum_dataset(regression, optimum),
         **({} if estimate.statistics is None else {"sample_stats": estimate.statistics}),
-        **_training_groups(training, regression),
+        **(_training_groups(training, regression) if with_rows else {}),
     }
     if len(errors := training.offset_error_components):
         # By the delta method. Base rates are estimated given each compound's total hits, and the model from

@@ -63,8 +63,11 @@ class Fit(FittedModel, Effects, Summarised):
     """
 
     @classmethod
-    def from_training(cls, training: Training, algorithm: Algorithm, *, with_mle: bool = True) -> "Fit":
-        """Fit checked rows, with a `ConvergenceWarning` if the diagnostics fail. BIC needs ``with_mle``."""
+    def from_training(cls, training: Training, algorithm: Algorithm, *, for_criteria: bool = True) -> "Fit":
+        """Fit checked rows, with a `ConvergenceWarning` if the diagnostics fail.
+
+        Without ``for_criteria`` the fit only predicts: it has neither the MLE nor the training rows.
+        """
         spec = training.spec
         regression = training.regression()
         estimate = algorithm.run(regression, spec.name)
@@ -82,9 +85,9 @@ class Fit(FittedModel, Effects, Summarised):
             model=training.model,
             spec=spec,
             method=estimate.method,
-            idata=inference_data(training, regression, estimate, algorithm.seed),
+            idata=inference_data(training, regression, estimate, algorithm.seed, for_criteria),
             diagnostics=estimate.diagnostics,
-            log_likelihood=_maximum_likelihood(regression, estimate.optimum) if with_mle else nan,
+            log_likelihood=_maximum_likelihood(regression, estimate.optimum) if for_criteria else nan,
             n_compounds=regression.n_rows,
             base_rate=float(training.y.sum() / training.n.sum()),
             bases=regression.design.bases,

@@ -18,6 +18,7 @@ from hitprior.ranking.explanation import explain
 from hitprior.ranking.ranked_table import Ranking
 from hitprior.ranking.retiring import FrequentHitters
 from hitprior.ranking.scoring import rank
+from hitprior.runtime.memory import release_freed_memory
 from hitprior.runtime.stopwatch import Stopwatch
 from hitprior.screens.compounds import Compounds
 from hitprior.workflows.absent import Absent, attempt, without_convergence_warnings
@@ -55,6 +56,7 @@ def run_ranking(study: Study, timed: Stopwatch, executor: Executor | None) -> Ra
     groups = list(options.groups(library).values())
     with timed("ranker"):
         library = library.described(executor)
+        release_freed_memory()
         ranker = fit_ranker(library, predictors, assay_groups=groups, seed=options.seed)
 
     def backtest() -> Backtest:
@@ -67,6 +69,7 @@ def run_ranking(study: Study, timed: Stopwatch, executor: Executor | None) -> Ra
     # These are the training rows, so no predictor is computed again.
     whole = as_candidates(replace(library, computed=ranker.computed_predictors), ranker)
     with timed("chemotypes and assays"):
+        release_freed_memory()
         enriched = attempt(lambda: chemotypes(ranker, whole))
         assays = attempt(lambda: assay_summary(ranker, whole))
     with timed("ranking"):

@@ -7,24 +7,39 @@ from hitprior.fitting.entry_points import fit
 from hitprior.fitting.result import Fit
 from hitprior.model.specification import Model
 from hitprior.screens.collection import Collection
-from hitprior.workflows.absent import Absent, attempt
+from hitprior.workflows.absent import Absent, attempt, without_convergence_warnings
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior_models import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """The rates of typical compounds, and up to three descriptors to draw distributions and surfaces by.
-
-    ``low`` and ``high`` are the 5% and 95% quantiles. ``models`` has a model in just the descriptors of each
-    figure, with the posterior's degree and prior: the posterior itself, or else a posterior mode.
-    """
+    """The mean rate of typical compounds, with the 5% and 95% quantiles of their own rates."""
 
     mean: float
     low: float
     high: float
+
+
+def spread_of(posterior: Fit) -> Spread:
+    """Measure the posterior's spread."""
+    main = posterior.spec.descriptors[0]
+    mean, low, high = (
+        posterior.effect(main, quantile=share, grid=[posterior.typical[main]]).iloc[0, 1]
+        for share in (None, 0.05, 0.95)
+    )
+    return Spread(mean, low, high)
+
+
+@dataclass(frozen=True, eq=False)
+class FigureModels:
+    """Up to three descriptors to draw distributions and surfaces by.
+
+    ``models`` has a model in just the descriptors of each figure, with the posterior's degree and prior: the
+    posterior itself, or else a posterior mode.
+    """
+
     descriptors: list[str]
-    starts_with_logp: bool
     models: dict[tuple[str, ...], Fit | Absent]
 
     def model_in(self, *descriptors: str) -> Fit:
@@ -34,13 +49,9 @@ class Spread:
         return model
 
 
-def spread_of(posterior: Fit, library: Collection, options: ReportOptions) -> Spread:
-    """Measure the posterior's spread, and fit the smaller models."""
-    main = posterior.spec.descriptors[0]
-    mean, low, high = (
-        posterior.effect(main, quantile=share, grid=[posterior.typical[main]]).iloc[0, 1]
-        for share in (None, 0.05, 0.95)
-    )
+@without_convergence_warnings()
+def figure_models(posterior: Fit, library: Collection, options: ReportOptions) -> FigureModels:
+    """Fit the smaller models."""
     names = list(posterior.spec.descriptors[:3])
 
     def model_in(descriptors: tuple[str, ...]) -> Fit:
@@ -54,13 +65,6 @@ def spread_of(posterior: Fit, library: Collection, options: ReportOptions) -> Sp
             raise InputError(f"The model in {' and '.join(descriptors)} has not converged.")
         return mode
 
-    first, *others = names
-    sets = [(first,), *((first, other) for other in others), tuple(names)] if others else []
-    return Spread(
-        mean,
-        low,
-        high,
-        names,
-        main == "logp",
-        {each: attempt(partial(model_in, each)) for each in dict.fromkeys(sets)},
-    )
+    pairs = [(names[0], other) for other in names[1:]]
+    sets = [(names[0],), *pairs, tuple(names)] if pairs else []
+    return FigureModels(names, {each: attempt(partial(model_in, each)) for each in dict.fromkeys(sets)})

@@ -146,7 +146,7 @@ def run_study(library: Collection, options: ReportOptions, timed: Stopwatch) -> 
         sensitivity = attempt(lambda: prior_sensitivity(posterior))
     with timed("effects"):
         effects = effect_sizes(posterior, over_assays, library.compounds)
-        spread = spread_of(posterior, library, options) if posterior.spec.descriptors else None
+        spread = spread_of(posterior) if posterior.spec.descriptors else None
     return Study(
         library=library,
         options=options,

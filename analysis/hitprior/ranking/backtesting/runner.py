@@ -32,6 +32,7 @@ from hitprior.ranking.backtesting.split import (
 )
 from hitprior.ranking.calibrating import default_descriptors, fit_ranker
 from hitprior.runtime.display import Summarised, Summary
+from hitprior.runtime.memory import release_freed_memory
 from hitprior.runtime.progress import hidden_progress, progress
 from hitprior.screens.collection import Collection
 from hitprior_models import ConvergenceWarning, InputError
@@ -198,6 +199,7 @@ def run_backtest(
 
     def evaluate(key: tuple[str, int]) -> Evaluation | InputError:
         setting, split = key
+        release_freed_memory()
         unseen = held_out_scaffolds(library, seed, split) if setting == NEW_SCAFFOLDS else None
         try:
             with hidden_progress():
@@ -243,7 +245,8 @@ def _fit_ranker(predictors: Sequence[str], groups: Sequence[Sequence[str]], hist
 def _fit_model(model: Model, history: Collection) -> FittedModel:
     # Without the outcomes, from which a fit would estimate the slopes of the assays.
     training = Training.read(replace(history, outcomes=None), model)
-    return Fit.from_training(training, Algorithm(None, 0), with_mle=False)
+    # A DataTree is a reference cycle, so training rows in it would outlive the split.
+    return Fit.from_training(training, Algorithm(None, 0), for_criteria=False)
 
 
 def _pool_bands(bands: pd.DataFrame) -> pd.DataFrame:

@@ -126,21 +126,9 @@ class Split:
     ) -> tuple[dict[str, FloatArray], FloatArray | None, list[str]]:
         """Return each model's rates with history and without, the ranker's similarities, and any problems."""
         rates: dict[str, FloatArray] = {}
-        training = self.history.take(self.training)
         similarity = None
-        problems = []
-        # The structures are described, and a fit would check a sample of them again.
-        training = replace(training, compounds=training.compounds.drop(columns="smiles", errors="ignore"))
-        for name, fitter in fitters.items():
-            try:
-                fitted = fitter(training)
-            except InputError as error:
-                if name != FINGERPRINT_MODEL:
-                    raise
-                problems.append(str(error))
-                continue
-            if not fitted.converged:
-                problems.append(f"the fit of {name} did not converge.")
+        fits, problems = self._fits(fitters)
+        for name, fitted in fits.items():
             rows = replace(on_model_scale(self.history, fitted), outcomes=None).take(self.evaluated)
             before, after = mean_rates(Prediction.of(fitted, rows).with_history(rows.compounds))
             rates |= {
@@ -159,6 +147,24 @@ class Split:
             scores["scaffold score"] = scaffold_score(scaffold_codes(self.history), batches)
             scores["PAINS"] = (self.history.features["pains_filter"].fillna("") != "").to_numpy(float)
         return scores
+
+    def _fits(self, fitters: Mapping[str, Fitter]) -> tuple[dict[str, FittedModel], list[str]]:
+        """Return the models, fitted to a copy of the training rows, and any problems."""
+        # The structures are described, and a fit would check a sample of them again.
+        compounds = self.history.compounds.drop(columns="smiles", errors="ignore")
+        training = replace(self.history, compounds=compounds).take(self.training)
+        fits, problems = {}, []
+        for name, fitter in fitters.items():
+            try:
+                fits[name] = fitter(training)
+            except InputError as error:
+                if name != FINGERPRINT_MODEL:
+                    raise
+                problems.append(str(error))
+                continue
+            if not fits[name].converged:
+                problems.append(f"the fit of {name} did not converge.")
+        return fits, problems
 
     def _for_all_compounds(self, values: FloatArray) -> FloatArray:
         """Return the evaluated compounds' values among all compounds, with NaN for the others."""

@@ -40,6 +40,7 @@ from hitprior.screens.screen import Screen
 from hitprior.screens.stored import read_descriptions, write_library
 from hitprior.workflows.screen_options import ReportOptions
 from hitprior.workflows.screen_ranking import RankingStudy, run_ranking
+from hitprior.workflows.screen_spread import FigureModels, figure_models
 from hitprior.workflows.screen_study import Study, run_study
 from hitprior_models import InputError
 
@@ -113,9 +114,12 @@ def write_screen_report(
     library = library.with_computed([*options.descriptors, *options.covariates], executor)
     study = run_study(library, options, timed)
     ranking = run_ranking(study, timed, executor)
+    # After the backtest, where memory peaks: each of these models holds its training rows.
+    with timed("effects"):
+        models = figure_models(study.posterior, library, options)
     with timed("figures"):
         how, record = _provenance(study, layout)
-        page = _page(study, ranking, how)
+        page = _page(study, ranking, models, how)
     with timed("page"):
         render(page, folder)
     with timed("model and ranked list"):
@@ -128,7 +132,7 @@ def write_screen_report(
     return write_summary(folder, page, summary_of(study, ranking) | record)
 
 
-def _page(study: Study, ranking: RankingStudy, provenance: Section) -> Page:
+def _page(study: Study, ranking: RankingStudy, models: FigureModels, provenance: Section) -> Page:
     library = study.library
     decisions = [
         causes_section(study),
@@ -143,7 +147,7 @@ def _page(study: Study, ranking: RankingStudy, provenance: Section) -> Page:
         stepwise_section(study),
         degree_section(study),
         effects_section(study),
-        *([spread_section(study, study.spread)] if study.spread else []),
+        *([spread_section(study, study.spread, models)] if study.spread else []),
         *([confirmation_section(study.confirmation, ranking.confirmed)] if study.confirmation else []),
         comparison_section(study),
         checks_section(study),

@@ -13,11 +13,11 @@ from hitprior.plot.style import series
 from hitprior.report.page.blocks import Block, Folded, Heading, Note, Paragraph, Section
 from hitprior.report.page.phrases import picture, rate
 from hitprior.screens.binning import round_width
-from hitprior.workflows.screen_spread import Spread
+from hitprior.workflows.screen_spread import FigureModels, Spread
 from hitprior.workflows.screen_study import Study
 
 
-def spread_section(study: Study, spread: Spread) -> Section:
+def spread_section(study: Study, spread: Spread, models: FigureModels) -> Section:
     """Give the spread between compounds, and the paper's Figures 4, 5, S2 and S3."""
     finding = (
         f"Compounds with the same, typical descriptors hit {rate(spread.mean)} of the time on average, but "
@@ -37,18 +37,18 @@ def spread_section(study: Study, spread: Spread) -> Section:
             "is known.",
         ),
         Folded(
-            "Figures 4, 5, S2 and S3 of Hansson et al.", list(_paper_figures(spread, study.library.compounds))
+            "Figures 4, 5, S2 and S3 of Hansson et al.", list(_paper_figures(models, study.library.compounds))
         ),
     ]
     return Section("Spread and surfaces", blocks, [finding])
 
 
-def _paper_figures(spread: Spread, compounds: pd.DataFrame) -> Iterator[Block]:
-    first, *others = spread.descriptors
+def _paper_figures(models: FigureModels, compounds: pd.DataFrame) -> Iterator[Block]:
+    first, *others = models.descriptors
     if not others:
         yield Note("Distributions by a second descriptor, and surfaces, need two descriptors.")
         return
-    model = spread.model_in
+    model = models.model_in
     name = style.name
     second = others[0]
     levels = partial(_levels, compounds)
@@ -58,7 +58,7 @@ def _paper_figures(spread: Spread, compounds: pd.DataFrame) -> Iterator[Block]:
         "as above. Unless it is the report's posterior, its "
         "bands come from the curvature at its mode."
     )
-    panels = {first: PAPER_LOGP if spread.starts_with_logp else levels(first, 0.92, 0.65, 0.25, 0.06)}
+    panels = {first: PAPER_LOGP if first == "logp" else levels(first, 0.92, 0.65, 0.25, 0.06)}
     yield picture(
         "distributions",
         lambda: plot.distributions(
@@ -82,11 +82,11 @@ def _paper_figures(spread: Spread, compounds: pd.DataFrame) -> Iterator[Block]:
         )
     yield Heading("Surfaces")
     for other, suffix, number in zip(others, ("", "_by_third"), ("5", "S3"), strict=False):
-        yield from _surfaces(spread, first, other, suffix, number)
+        yield from _surfaces(models, first, other, suffix, number)
 
 
-def _surfaces(spread: Spread, first: str, second: str, suffix: str, number: str) -> Iterator[Block]:
-    model = spread.model_in
+def _surfaces(models: FigureModels, first: str, second: str, suffix: str, number: str) -> Iterator[Block]:
+    model = models.model_in
     both = series([first, second])
     yield picture(
         f"surface{suffix}",

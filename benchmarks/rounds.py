@@ -93,6 +93,21 @@ def campaigns(name: str, library: hp.Collection, most_assays: int) -> None:
     show("90% intervals that held (target for a later round: 0.8 to 0.97)", coverage.to_dict("records"))
 
 
+def exploration(library: hp.Collection) -> None:
+    library = library.described()
+    deck, found = Deck.of(hp.fit_ranker(library), library), []
+    for assay in library.assays[::2]:
+        learner, hit = as_new_assay(deck.ranker, deck.rows, assay)
+        sizes = np.full(5, int(0.02 * len(hit)))
+        for explore in (0, EXPLORE, 0.25):
+            chosen = np.concatenate([rows for rows, _ in play(learner, hit, sizes, explore, 0)])
+            found.append({"explore": explore, "hits": hit[chosen].sum() / hit.sum()})
+    shares = pd.DataFrame(found).groupby("explore").hits.agg(["size", "mean", "min"]).reset_index()
+    show(
+        "Share of an assay's hits found in 10% of the deck, by the share explored", shares.to_dict("records")
+    )
+
+
 def speed(library: hp.Collection) -> None:
     library = library.described()
     history, new = library.with_assays(library.assays[1:]), library.with_assays(library.assays[:1]).compounds
@@ -114,3 +129,4 @@ if __name__ == "__main__":
     campaigns("PubChem", full if quick() else hp.prepare(hp.datasets.pubchem()), 1 if quick() else 25)
     if not quick():
         campaigns("Clemons", hp.prepare(hp.datasets.clemons()), 100)
+        exploration(hp.prepare(hp.datasets.pubchem()))

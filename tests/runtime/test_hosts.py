@@ -1,6 +1,7 @@
 """hitprior inside another program's processes and threads, and where it may write nothing."""
 
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
 
-import psutil
 import pytest
 from rdkit import Chem, rdBase
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -143,11 +143,12 @@ def test_ctrl_c_during_a_search_is_never_taken_for_no_match():
 
     def search_under_ctrl_c():
         command = ["sh", "-c", f"read line; sleep 0.02; kill -INT {os.getpid()}"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE) as sender:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as sender:
             try:
                 with using_rdkit(), using_rdkit():
                     sender.stdin.close()
-                    while psutil.Process(sender.pid).status() != psutil.STATUS_ZOMBIE:
+                    # Its output closes when it ends. This opens nothing that the signal could leave open.
+                    while not select.select([sender.stdout], [], [], 0)[0]:
                         if not all(molecule.HasSubstructMatch(pattern) for _ in range(1000)):
                             return "no match"
             except KeyboardInterrupt:

@@ -10,9 +10,9 @@ from sklearn.ensemble import RandomForestClassifier
 import hitprior as hp
 from benchmarks.harness import measure, quick, show
 from benchmarks.screens import pubchem
+from hitprior.campaign.forecast import Hits
 from hitprior.campaign.planning import EXPLORE
 from hitprior.campaign.replaying import as_new_assay, play
-from hitprior.campaign.rounds import MISFIT_OF_THE_REST, Hits
 from hitprior.chemistry.descriptors import DESCRIPTORS
 from hitprior.model.fingerprint_rows import Fingerprints
 from hitprior.model.neighbours import nearest_similarity
@@ -20,7 +20,7 @@ from hitprior.ranking.deck import Deck
 from hitprior.screens.outcomes import counts
 
 SCHEDULES = {"10% in five rounds": [0.02] * 5, "35% in three": [0.15, 0.1, 0.1]}
-FEWEST_HITS, FOLDED_BITS = 50, 1024
+FEWEST_HITS, FEWEST_TESTED, FOLDED_BITS = 50, 1000, 1024
 
 type Peer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -53,10 +53,25 @@ def after_a_random_round(peer: Peer, n_compounds: int, sizes: np.ndarray) -> np.
     return order[:done]
 
 
+def intervals_held(rounds: list[tuple[np.ndarray, Hits, Hits]], hit: np.ndarray) -> list[dict[str, object]]:
+    found = np.array([hit[rows].sum() for rows, *_ in rounds])
+    return [
+        {"round": "later" if number else "first", "hits of": kind, "held": hits.lower <= count <= hits.upper}
+        for number, (_, own, left) in enumerate(rounds)
+        for kind, hits, count in [
+            ("the round", own, found[number]),
+            ("the rest", left, hit.sum() - found[: number + 1].sum()),
+        ]
+    ]
+
+
 def campaigns(name: str, library: hp.Collection, most_assays: int) -> None:
     library = library.described()
     deck, found, covered = Deck.of(hp.fit_ranker(library), library), [], []
-    assays = np.array(library.assays)[counts(library.outcomes, "assay")[0] >= (5 if quick() else FEWEST_HITS)]
+    n_hits, n_tested = counts(library.outcomes, "assay")
+    assays = np.array(library.assays)[
+        n_hits >= 5 if quick() else (n_hits >= FEWEST_HITS) & (n_tested >= FEWEST_TESTED)
+    ]
     for assay in assays[:: -(-len(assays) // most_assays)]:
         learner, hit = as_new_assay(deck.ranker, deck.rows, assay)
         others = peers(
@@ -66,7 +81,7 @@ def campaigns(name: str, library: hp.Collection, most_assays: int) -> None:
             sizes = (np.array(shares) * len(hit)).astype(int)
             rounds = play(learner, hit, sizes, EXPLORE, 0)
             chosen = {
-                "ours": np.concatenate([rows for rows, _ in rounds]),
+                "ours": np.concatenate([rows for rows, *_ in rounds]),
                 "fixed ranking": np.argsort(-learner.offset)[: sizes.sum()],
                 **{peer: after_a_random_round(score, len(hit), sizes) for peer, score in others.items()},
             }
@@ -77,19 +92,11 @@ def campaigns(name: str, library: hp.Collection, most_assays: int) -> None:
                     "scaffolds": scaffolds.iloc[rows].nunique() / scaffolds.nunique(),
                 }
                 found.append({"assay": assay, "schedule": schedule, "method": method, **shares_found})
-            left = np.setdiff1d(np.arange(len(hit)), chosen["ours"])
-            rest = Hits.of(
-                learner.log_odds(chosen["ours"], hit[chosen["ours"]], 0)[left], 0.9, MISFIT_OF_THE_REST
-            )
-            for kind, (rows, hits) in [
-                *(("a later round", each) for each in rounds[1:]),
-                ("the rest", (left, rest)),
-            ]:
-                covered.append({"hits of": kind, "covered": hits.lower <= hit[rows].sum() <= hits.upper})
+            covered += intervals_held(rounds, hit)
     table = pd.DataFrame(found)
     means = table.groupby(["schedule", "method"], sort=False)[["hits", "scaffolds"]].mean().reset_index()
     show(f"{name}: mean share found over {table.assay.nunique()} assays", means.to_dict("records"))
-    coverage = pd.DataFrame(covered).groupby("hits of").covered.agg(["size", "mean"]).reset_index()
+    coverage = pd.DataFrame(covered).groupby(["round", "hits of"]).held.agg(["size", "mean"]).reset_index()
     show("90% intervals that held (target for a later round: 0.8 to 0.97)", coverage.to_dict("records"))
 
 
@@ -100,7 +107,7 @@ def exploration(library: hp.Collection) -> None:
         learner, hit = as_new_assay(deck.ranker, deck.rows, assay)
         sizes = np.full(5, int(0.02 * len(hit)))
         for explore in (0, EXPLORE, 0.25):
-            chosen = np.concatenate([rows for rows, _ in play(learner, hit, sizes, explore, 0)])
+            chosen = np.concatenate([rows for rows, *_ in play(learner, hit, sizes, explore, 0)])
             found.append({"explore": explore, "hits": hit[chosen].sum() / hit.sum()})
     shares = pd.DataFrame(found).groupby("explore").hits.agg(["size", "mean", "min"]).reset_index()
     show(
@@ -129,4 +136,5 @@ if __name__ == "__main__":
     campaigns("PubChem", full if quick() else hp.prepare(hp.datasets.pubchem()), 1 if quick() else 25)
     if not quick():
         campaigns("Clemons", hp.prepare(hp.datasets.clemons()), 100)
+        campaigns("ToxCast", hp.prepare(hp.datasets.toxcast()), 75)
         exploration(hp.prepare(hp.datasets.pubchem()))

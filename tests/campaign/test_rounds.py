@@ -5,9 +5,7 @@ from rdkit import Chem
 from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
 
 import hitprior as hp
-from hitprior.campaign.replaying import as_new_assay, play
 from hitprior.cli import main
-from hitprior.ranking.deck import Deck
 
 
 def outcomes_of(chosen, new_assay):
@@ -116,15 +114,3 @@ def test_the_replay_is_a_figure_on_the_command_line(folder, tmp_path):
         == 0
     )
     assert (tmp_path / "past.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_the_interval_for_a_rounds_hits_holds():
-    library = hp.prepare(hp.datasets.simulate(6000, 20, seed=1, base_rate_sd=0.7, slope_sd=0.15))
-    deck, held = Deck.of(hp.fit_ranker(library), library), []
-    for assay in library.assays[::2]:
-        learner, hit = as_new_assay(deck.ranker, deck.rows, assay)
-        held += [
-            hits.lower <= hit[rows].sum() <= hits.upper
-            for rows, hits in play(learner, hit, [300] * 6, 0.1, 0)[1:]
-        ]
-    assert 0.8 <= np.mean(held) < 1

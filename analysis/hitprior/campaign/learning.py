@@ -24,8 +24,11 @@ from hitprior_models.kernels.sparse_logistic import WIDTH, Singles
 
 # The prior standard deviations of the coefficients, by the kind of feature.
 _SCALES = {"ranker": 0.4, "descriptors": 0.3, "assay scores": 0.15, "fingerprint": 1.5, "past hits": 0.7}
+# The prior on past hits is narrowed where a compound has more than this many on average. Otherwise their sum
+# would explain any result of a frequent hitter, and nothing would be learned of the other compounds.
+_MOST_PAST_HITS = 3
 # The log of a new assay's base rate varies about this much.
-_BASE_RATE_SD = 1.0
+BASE_RATE_SD = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,9 @@ class Learner:
                 "csr",
                 np.float32,
             )
-            blocks |= {"past hits": hit_matrix(outcomes), "assay scores": _assay_scores(outcomes, structure)}
+            hits = hit_matrix(outcomes)
+            hits /= np.sqrt(max(hits.nnz / len(deck) / _MOST_PAST_HITS, 1))
+            blocks |= {"past hits": hits, "assay scores": _assay_scores(outcomes, structure)}
         parts = [
             sparse.csr_array(block, dtype=np.float32) * np.float32(_SCALES[name])
             for name, block in blocks.items()
@@ -68,7 +73,7 @@ class Learner:
         """Return each compound's log odds of a hit: the estimate in the first column, and draws after it."""
         rng = np.random.default_rng(seed)
         weights = rng.standard_normal((self.features.shape[1], WIDTH), np.float32)
-        levels = _BASE_RATE_SD * rng.standard_normal(WIDTH)
+        levels = BASE_RATE_SD * rng.standard_normal(WIDTH)
         weights[:, 0] = levels[0] = 0
         average = sparse.csr_array(self.features.mean(axis=0)[None])
         levels -= (average @ weights)[0]

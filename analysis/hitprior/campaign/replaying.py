@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from hitprior.campaign.forecast import Hits, forecast
 from hitprior.campaign.learning import Learner
 from hitprior.campaign.planning import EXPLORE, Plan
-from hitprior.campaign.rounds import Hits
 from hitprior.fitting.ranker import Ranker
 from hitprior.ranking.calibrating import fit_ranker
 from hitprior.ranking.candidates import CandidateSource
@@ -99,7 +99,7 @@ def replay(
             learner, hit = as_new_assay(ranker, rows, assay)
             sizes = np.maximum(np.round(np.multiply(shares, len(hit))), 1).astype(int)
             in_rounds = np.cumsum(
-                [hit[chosen].sum() for chosen, _ in play(learner, hit, sizes, explore, seed)]
+                [hit[chosen].sum() for chosen, *_ in play(learner, hit, sizes, explore, seed)]
             )
             fixed = hit[np.argsort(-learner.offset, kind="stable")].cumsum()[
                 np.minimum(sizes.cumsum(), len(hit)) - 1
@@ -129,13 +129,13 @@ def as_new_assay(ranker: Ranker, rows: Compounds, assay: str) -> tuple[Learner, 
 
 def play(
     learner: Learner, hit: FloatArray, sizes: Sequence[int] | IntArray, explore: float, seed: int
-) -> list[tuple[IntArray, Hits]]:
-    """Return each round's compounds, and the hits that were expected of them."""
+) -> list[tuple[IntArray, Hits, Hits]]:
+    """Return each round's compounds, the hits that were expected of them, and those of the deck after it."""
     is_open = np.ones(len(hit), bool)
     rounds = []
     for size in sizes:
         log_odds = learner.log_odds(np.flatnonzero(~is_open), hit[~is_open], seed)
         chosen, _ = Plan(int(size), explore).choose(learner.scored, expit(log_odds[:, 0]), is_open, seed)
-        rounds.append((chosen, Hits.of(log_odds[chosen], 0.9)))
         is_open[chosen] = False
+        rounds.append((chosen, *forecast(log_odds[chosen], log_odds[is_open], bool(rounds), 0.9)))
     return rounds

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.special import expit, ndtri
 
 from hitprior.campaign.confirming import QUIET_HITS
+from hitprior.campaign.forecast import Hits, forecast
 from hitprior.campaign.learning import Learner
 from hitprior.campaign.new_assay import NewAssay, Results
 from hitprior.campaign.planning import EXPLORE, Plan
@@ -24,35 +24,6 @@ from hitprior.screens.compounds import column
 from hitprior_models import InputError
 from hitprior_models.inference.predictive import interval_ends
 from hitprior_models.kernels.sparse_logistic import Singles
-
-# The error of a predicted number of hits, on the log scale, that the regression's own draws leave out.
-# It is larger for the rest of the deck, which is unlike the compounds chosen so far.
-_MISFIT_OF_A_ROUND, MISFIT_OF_THE_REST = 0.15, 0.3
-
-
-@dataclass(frozen=True)
-class Hits:
-    """A number of hits to expect, with its interval."""
-
-    expected: float
-    lower: int
-    upper: int
-
-    @classmethod
-    def of(cls, log_odds: Singles, prob: float, misfit: float = _MISFIT_OF_A_ROUND) -> "Hits":
-        """Sum the chances of some compounds, given their estimates and draws."""
-        if not len(log_odds):
-            return cls(0.0, 0, 0)
-        totals = expit(log_odds).sum(axis=0, dtype=float)
-        variance = np.log(totals[1:]).var(ddof=1) + misfit**2
-        mean = totals[0]
-        # A Poisson count whose mean is uncertain by that factor.
-        shape = 1 / np.expm1(variance)
-        ends = stats.nbinom.ppf(interval_ends(prob), shape, shape / (shape + mean))
-        return cls(float(mean), *np.minimum(ends, len(log_odds)).astype(int).tolist())
-
-    def __str__(self) -> str:
-        return f"{self.expected:,.1f} ({self.lower:,} to {self.upper:,})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -170,8 +141,9 @@ def next_round(
     table.insert(
         table.columns.get_loc("record"), "reason", np.where(table.index < n_best, "likely", "exploring")
     )
-    hits = Hits.of(log_odds[chosen], prob)
-    left = Hits.of(log_odds[is_open & ~scored.index.isin(chosen)], prob, MISFIT_OF_THE_REST)
+    hits, left = forecast(
+        log_odds[chosen], log_odds[is_open & ~scored.index.isin(chosen)], not known.empty, prob
+    )
     unused = {
         **assay.unused,
         "results of compounds that are not in the library": len(unknown),

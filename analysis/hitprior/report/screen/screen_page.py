@@ -114,7 +114,7 @@ def write_screen_report(
     library = library.with_computed([*options.descriptors, *options.covariates], executor)
     study = run_study(library, options, timed)
     ranking = run_ranking(study, timed, executor)
-    # After the backtest, where memory peaks: each of these models holds its training rows.
+    # Each of these models holds its training rows, so they wait until the backtest has freed its memory.
     with timed("effects"):
         models = figure_models(study.posterior, library, options)
     with timed("figures"):

@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 from threading import Lock
 from typing import Any
 
-import numba
 import numpy as np
 import nutpie
 import pytensor
@@ -199,6 +198,6 @@ def _compile_density(example: Regression) -> tuple[Any, list[str]]:
     function = compile_graph(
         [parameters, *arguments], outputs, mode="NUMBA", on_unused_input="ignore"
     ).vm.jit_fn
-    # Chains are threads, and PyTensor's own entry point keeps the GIL.
-    without_gil = numba.njit(lambda *inputs: function(*inputs), nogil=True)
-    return without_gil, [argument.name for argument in arguments]
+    # Chains are threads, and PyTensor asks for code that keeps the GIL. Numba compiles at the first call.
+    function.targetoptions["nogil"] = True
+    return function, [argument.name for argument in arguments]

@@ -132,7 +132,7 @@ def play(
 ) -> list[tuple[IntArray, Hits, Hits]]:
     """Return each round's compounds, the hits that were expected of them, and those of the deck after it."""
     is_open = np.ones(len(hit), bool)
-    rounds = []
+    rounds: list[tuple[IntArray, Hits, Hits]] = []
     for size in sizes:
         log_odds = learner.log_odds(np.flatnonzero(~is_open), hit[~is_open], seed)
         chosen, _ = Plan(int(size), explore).choose(learner.scored, expit(log_odds[:, 0]), is_open, seed)

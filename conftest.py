@@ -34,21 +34,30 @@ def toxcast_table(data_dir):
     return pd.read_parquet(data_dir / "tables" / "toxcast.parquet")
 
 
-@pytest.fixture(scope="session")
-def bundled_structures(tmp_path_factory):
-    """A file of the bundled screen's described structures. That takes a minute, so all workers share it."""
+def described_once(screen, more_features, tmp_path_factory):
+    """A file of a screen's described structures. That takes up to a minute, so all workers share it."""
     from hitprior.chemistry.descriptors import DESCRIPTORS
     from hitprior.chemistry.features import BITS, FLAG_FEATURES, structure_features
-    from hitprior.datasets.public import BUNDLED
 
     folder = tmp_path_factory.getbasetemp()
-    path = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "structures.pickle"
+    path = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / f"{screen.name}.pickle"
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            structure_features(pd.read_csv(BUNDLED).smiles, [*DESCRIPTORS, BITS, *FLAG_FEATURES]).to_pickle(
-                path
-            )
+            features = [*DESCRIPTORS, BITS, *FLAG_FEATURES, *more_features]
+            structure_features(pd.read_csv(screen, usecols=["smiles"]).smiles, features).to_pickle(path)
     return path
+
+
+@pytest.fixture(scope="session")
+def bundled_structures(tmp_path_factory):
+    from hitprior.datasets.public import BUNDLED
+
+    return described_once(BUNDLED, [], tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def toxcast_structures(data_dir, tmp_path_factory):
+    return described_once(data_dir / "screens" / "toxcast_data.csv.gz", ["ionisation"], tmp_path_factory)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 import hitprior as hp
 from hitprior.cli import main
 from hitprior.screens.assays import offset_error
+from hitprior.screens.describing import reusing
 
 
 def screen(rng, mean_rate, second, n_shared=10, n_own=20, log_odds=0.0):
@@ -145,8 +146,9 @@ def test_the_report_gives_words_for_a_category_that_follows_unlinked_assays(tmp_
     assert summary["effects"][-1]["ratio"] is None
 
 
-def test_one_hit_in_a_hard_toxcast_assay_does_not_make_a_frequent_hitter(data_dir):
-    library = hp.prepare(hp.read_screen(data_dir / "screens" / "toxcast_data.csv.gz"))
+def test_one_hit_in_a_hard_toxcast_assay_does_not_make_a_frequent_hitter(data_dir, toxcast_structures):
+    with reusing(pd.read_pickle(toxcast_structures)):
+        library = hp.prepare(hp.read_screen(data_dir / "screens" / "toxcast_data.csv.gz"))
     fit, scale = hp.fit(library, ["logp", "fsp3"], 2), library.assay_scale
     hard = library.outcomes.query(
         "outcome == 1 and assay in @names",

@@ -5,11 +5,11 @@ import nbformat
 import pytest
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+STRUCTURES = {"datasets.pubchem()": "bundled_structures", "datasets.toxcast()": "toxcast_structures"}
 REUSE = """
-import gc, pandas
+import pandas
 from hitprior.screens.describing import reusing
-gc.set_threshold(50_000)
-known_structures = reusing(pandas.read_pickle({!r}))
+known_structures = reusing(pandas.concat(map(pandas.read_pickle, {!r}), join="inner"))
 known_structures.__enter__()
 """
 
@@ -19,11 +19,14 @@ def outputs(notebook):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_without_noise(path, data_dir, bundled_structures, tmp_path, monkeypatch):
+def test_a_notebook_runs_without_noise(path, data_dir, tmp_path, monkeypatch, request):
     monkeypatch.setenv("HITPRIOR_DATA", str(data_dir))
     monkeypatch.delenv("MPLBACKEND")
     notebook = nbformat.read(path, as_version=4)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(REUSE.format(str(bundled_structures))))
+    fixtures = [fixture for call, fixture in STRUCTURES.items() if call in path.read_text(encoding="utf-8")]
+    if files := [str(request.getfixturevalue(fixture)) for fixture in fixtures]:
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(REUSE.format(files)))
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("import gc; gc.set_threshold(50_000)"))
     nbclient.execute(notebook, cwd=tmp_path, timeout=600)
     assert [output.text for output in outputs(notebook) if output.get("name") == "stderr"] == []
 

@@ -6,6 +6,7 @@ from scipy.special import expit, logit
 
 import hitprior as hp
 from hitprior.screens.cleaning.replicates import resolve_replicates
+from hitprior.screens.describing import reusing
 
 
 @pytest.mark.parametrize(
@@ -73,9 +74,12 @@ def test_the_follow_up_table_asks_which_assay_is_meant(data_dir):
     assert (screen.n_results, len(screen.assays)) == (37_906, 25)
 
 
-def test_the_offset_explains_the_part_of_toxcasts_excess_that_is_due_to_its_assays(data_dir):
+def test_the_offset_explains_the_part_of_toxcasts_excess_that_is_due_to_its_assays(
+    data_dir, toxcast_structures
+):
     screen = hp.read_screen(data_dir / "screens" / "toxcast_data.csv.gz")
-    table = hp.prepare(screen, hp.Protocol(min_tested=15)).compounds
+    with reusing(pd.read_pickle(toxcast_structures)):
+        table = hp.prepare(screen, hp.Protocol(min_tested=15)).compounds
 
     def observed_over_fitted(offset):
         means = (

@@ -5,13 +5,17 @@ In a large screen a row's parameters vary little between draws, and a polynomial
 fails its check is computed exactly.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
-from hitprior_models.arrays import FloatArray
+from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.families.family import Family
 from hitprior_models.kernels import chebyshev
 
-_FEWEST_DRAWS = 4 * chebyshev.ORDER**2
+FEWEST_DRAWS = 4 * chebyshev.ORDER**2
+# The spacing of the centres of boxes, as a share of their half width.
+_LATTICE_STEP = 0.5
 
 
 def interpolated_log_pmf(family: Family, y: FloatArray, n: FloatArray, values: FloatArray) -> FloatArray:
@@ -36,7 +40,27 @@ def interpolated_log_pmf(family: Family, y: FloatArray, n: FloatArray, values: F
 
 def mean_rate_by_draw(family: Family, values: FloatArray) -> FloatArray:
     """Return `Family.mean_rate` of parameters × rows × draws, interpolated where each is an integral."""
-    if family.has_simple_mean or len(values) != 2 or values.shape[2] < _FEWEST_DRAWS:
+    if family.has_simple_mean or len(values) != 2 or values.shape[2] < FEWEST_DRAWS or not values.size:
         return family.mean_rate(values)
-    ones = np.ones(values.shape[1])
-    return np.exp(interpolated_log_pmf(family, ones, ones, values))
+    # The mean is one function for all rows, so boxes that are widened to fit a lattice share a polynomial.
+    centres, half_widths = chebyshev.boxes_of(values)
+    half_widths = 2 ** (np.ceil(2 * np.log2(half_widths / (1 - _LATTICE_STEP / 2))) / 2)
+    steps = _LATTICE_STEP * half_widths
+    centres = steps * np.round(centres / steps)
+    boxes = np.concatenate([centres, half_widths]).T.tolist()
+    polynomials, is_close = map(
+        np.concatenate, zip(*(_log_mean_rate(family, *box) for box in boxes), strict=True)
+    )
+    out = np.empty(values.shape[1:])
+    chebyshev.fill_polynomials(polynomials, centres, half_widths, values, out)
+    np.exp(out, out=out)
+    if len(rough := np.flatnonzero(~is_close)):
+        out[rough] = family.mean_rate(values.take(rough, axis=1))
+    return out
+
+
+@lru_cache(maxsize=20_000)
+def _log_mean_rate(family: Family, *box: float) -> tuple[FloatArray, BoolArray]:
+    """Return the polynomial in one box, given by its two centres and two half widths, and its check."""
+    nodes = chebyshev.nodes_of(*np.reshape(box, (2, 2, 1)))
+    return chebyshev.polynomials_through(family.log_pmf_by_draw(np.ones(1), np.ones(1), nodes))

@@ -12,7 +12,7 @@ from hitprior_models.arrays import BoolArray, FloatArray
 from hitprior_models.design.basis import CHUNK_ROWS
 from hitprior_models.design.matrices import Design, split_coefficients
 from hitprior_models.families.family import Family
-from hitprior_models.inference.interpolated import interpolated_log_pmf
+from hitprior_models.inference.interpolated import FEWEST_DRAWS, interpolated_log_pmf
 from hitprior_models.inference.prior_density import PriorDensity
 from hitprior_models.kernels.counts import log_binomial_coefficients
 from hitprior_models.threads import map_slices
@@ -98,7 +98,9 @@ class Regression:
     def pointwise(self, draws: FloatArray) -> Callable[[slice], FloatArray]:
         """Return a function that gives the log-likelihood (rows × draws) of a slice of the rows."""
         weights = self.design.monomial_weights(draws)
-        interpolates = len(self.family.parameters) == 2 and self.n_rows * len(draws) > _MOST_EXACT_VALUES
+        is_large = self.n_rows * len(draws) > _MOST_EXACT_VALUES
+        many_integrals = not self.family.has_simple_mean and len(draws) >= FEWEST_DRAWS
+        interpolates = len(self.family.parameters) == 2 and (is_large or many_integrals)
         log_pmf = partial(interpolated_log_pmf, self.family) if interpolates else self.family.log_pmf_by_draw
         return lambda rows: log_pmf(self.y[rows], self.n[rows], self.design.values_by_draw(weights, rows))
 

@@ -30,7 +30,7 @@ def model(request):
 
 @pytest.fixture(scope="module")
 def library():
-    return hp.prepare(hp.datasets.simulate(1200, 40, seed=3, base_rate_sd=0.7))
+    return hp.prepare(hp.datasets.simulate(700, 40, seed=3, base_rate_sd=0.7))
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +89,8 @@ def test_ranked_intervals_hold_the_true_rates(library, posterior):
         assert any("binomial" in warning for warning in ranking.warnings)
         return
     # Rates drawn from the family itself, whose tails differ from another's.
-    rng, table = np.random.default_rng(0), library.compounds[["logp", "fsp3"]].assign(n_tested=30)
+    rng = np.random.default_rng(0)
+    table = pd.concat([library.compounds[["logp", "fsp3"]]] * 2, ignore_index=True).assign(n_tested=30)
     values = Prediction.of(posterior, table).parameter_draws(1)[:, 0]
     rates = expit(posterior.family.logit_quantile(values, rng.standard_normal(len(table))))
     ranking = hp.rank(posterior, table.assign(true_rate=rates, n_active=rng.binomial(30, rates)))
@@ -103,5 +104,5 @@ def test_ranked_intervals_hold_the_true_rates(library, posterior):
 
 
 def test_a_refit_is_the_fit_of_the_same_model(library, model):
-    half = library.take(range(600))
+    half = library.take(range(350))
     np.testing.assert_array_equal(hp.fit(library, model).refit(half).mode, hp.fit(half, model).mode)

@@ -53,10 +53,11 @@ def mean_rate_by_draw(family: Family, values: FloatArray) -> FloatArray:
     )
     out = np.empty(values.shape[1:])
     chebyshev.fill_polynomials(polynomials, centres, half_widths, values, out)
-    np.exp(out, out=out)
     if len(rough := np.flatnonzero(~is_close)):
-        out[rough] = family.mean_rate(values.take(rough, axis=1))
-    return out
+        # A row's own box is narrower, and may still pass.
+        ones = np.ones(len(rough))
+        out[rough] = interpolated_log_pmf(family, ones, ones, values.take(rough, axis=1))
+    return np.exp(out, out=out)
 
 
 @lru_cache(maxsize=20_000)

@@ -10,7 +10,7 @@ from hitprior.ranking.deck import Deck
 
 
 @pytest.mark.parametrize(("has_results", "sds"), [(True, (0.15, 0.5)), (False, np.hypot(1, (0.15, 0.5)))])
-def test_draws_that_agree_leave_the_manuals_errors_and_that_of_counting(has_results, sds):
+def test_with_equal_draws_the_interval_is_that_of_a_poisson_log_normal(has_results, sds):
     log_odds = np.full((10_000, 32), logit(0.004), np.float32)
     rng = np.random.default_rng(0)
     for hits, sd in zip(forecast(log_odds, log_odds, has_results, 0.9), sds, strict=True):
@@ -32,7 +32,8 @@ def test_the_intervals_of_later_rounds_hold():
         not_found = hit.sum()
         for number, (rows, own, left) in enumerate(play(learner, hit, [300] * 6, 0.1, 0)):
             not_found -= (found := hit[rows].sum())
-            held += [(own.lower <= found <= own.upper, left.lower <= not_found <= left.upper)] * (number > 0)
+            if number > 0:
+                held.append((own.lower <= found <= own.upper, left.lower <= not_found <= left.upper))
     of_rounds, of_the_rest = np.mean(held, axis=0)
     assert 0.8 <= of_rounds < 1
     assert of_the_rest >= 0.9

@@ -44,6 +44,7 @@ def mean_rate_by_draw(family: Family, values: FloatArray) -> FloatArray:
         return family.mean_rate(values)
     # The mean is one function for all rows, so boxes that are widened to fit a lattice share a polynomial.
     centres, half_widths = chebyshev.boxes_of(values)
+    # Leave room for the centre to move by half a step, and round up to a power of √2.
     half_widths = 2 ** (np.ceil(2 * np.log2(half_widths / (1 - _LATTICE_STEP / 2))) / 2)
     steps = _LATTICE_STEP * half_widths
     centres = steps * np.round(centres / steps)

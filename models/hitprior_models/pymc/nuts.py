@@ -198,6 +198,6 @@ def _compile_density(example: Regression) -> tuple[Any, list[str]]:
     function = compile_graph(
         [parameters, *arguments], outputs, mode="NUMBA", on_unused_input="ignore"
     ).vm.jit_fn
-    # Chains are threads, and PyTensor asks for code that keeps the GIL. Numba compiles at the first call.
+    # Chains are threads, so this must release the GIL. Numba reads the option at the first call.
     function.targetoptions["nogil"] = True
     return function, [argument.name for argument in arguments]
